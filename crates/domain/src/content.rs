@@ -1,0 +1,167 @@
+//! What a notification says. The JSON form of [`Content`] is what stores keep, sealed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::named::named_enum;
+use crate::{Category, Json, JsonObject, Locale, NotificationId, Provider};
+
+/// What a notification says, and how it is presented.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Content {
+    /// The first line.
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: Option<String>,
+    /// The text, at most 16 KiB. It is cut to fit on the wire, and kept whole in history.
+    #[serde(skip_serializing_if = "is_default")]
+    pub body: Option<String>,
+    /// The URL of a picture.
+    #[serde(skip_serializing_if = "is_default")]
+    pub image: Option<String>,
+    /// Where a tap should lead.
+    #[serde(skip_serializing_if = "is_default")]
+    pub link: Option<String>,
+    /// Groups notifications on the device.
+    #[serde(skip_serializing_if = "is_default")]
+    pub thread: Option<String>,
+    /// What is heard.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sound: Sound,
+    /// The number on the app's icon.
+    #[serde(skip_serializing_if = "is_default")]
+    pub badge: Option<Badge>,
+    /// The app's own data.
+    #[serde(skip_serializing_if = "is_default")]
+    pub data: JsonObject,
+    /// What preferences and settings go by.
+    pub category: Category,
+    /// The app's set of buttons.
+    #[serde(skip_serializing_if = "is_default")]
+    pub action_category: Option<String>,
+    /// An Android channel in place of the category's.
+    #[serde(skip_serializing_if = "is_default")]
+    pub android_channel: Option<String>,
+    /// How urgently the provider should deliver it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub priority: Priority,
+    /// Wakes the app and shows nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub background: bool,
+    /// Of a recipient's notifications with the same key, the latest supersedes the others.
+    #[serde(skip_serializing_if = "is_default")]
+    pub collapse_key: Option<String>,
+    /// For what cannot wait.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ignore_quiet_hours: bool,
+    /// Translations. What one leaves out falls back to the fields above.
+    #[serde(skip_serializing_if = "is_default")]
+    pub localized: BTreeMap<Locale, Text>,
+    /// Data that only a device with an envelope key can read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub private_data: Option<JsonObject>,
+    /// Merge patches over each provider's message.
+    #[serde(skip_serializing_if = "is_default")]
+    pub overrides: BTreeMap<Provider, Json>,
+    /// Set by Pushwell alone: the notification that this push asks the app to take off the screen.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) withdraws: Option<NotificationId>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Content {
+    /// Whether a person sees it. What is not visible skips history, quiet hours and browsers.
+    pub fn is_visible(&self) -> bool {
+        self.title.is_some() || self.body.is_some()
+    }
+
+    /// The translated fields for a reader of `locale`.
+    pub fn text(&self, locale: Option<&Locale>) -> Text {
+        let chosen =
+            locale.and_then(|locale| locale.choose(&self.localized)).cloned().unwrap_or_default();
+        Text {
+            title: chosen.title.or_else(|| self.title.clone()),
+            body: chosen.body.or_else(|| self.body.clone()),
+            link: chosen.link.or_else(|| self.link.clone()),
+            image: chosen.image.or_else(|| self.image.clone()),
+        }
+    }
+}
+
+impl fmt::Debug for Content {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Content").field("category", &self.category).finish_non_exhaustive()
+    }
+}
+
+/// The fields of [`Content`] that can be translated.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Text {
+    /// See [`Content::title`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: Option<String>,
+    /// See [`Content::body`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub body: Option<String>,
+    /// See [`Content::link`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub link: Option<String>,
+    /// See [`Content::image`].
+    #[serde(skip_serializing_if = "is_default")]
+    pub image: Option<String>,
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Text").finish_non_exhaustive()
+    }
+}
+
+/// What is heard when a push arrives.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Sound {
+    /// The system's sound for a visible push, and none otherwise.
+    #[default]
+    Usual,
+    /// Nothing.
+    Silent,
+    /// A sound of the app's, by name.
+    Named(String),
+}
+
+/// The number on the app's icon.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Badge {
+    /// This number. Zero clears it.
+    Count(u32),
+    /// The recipient's unread count at each attempt.
+    Unread,
+}
+
+impl Badge {
+    /// The largest number that every provider takes.
+    pub const MAX: u32 = i32::MAX.unsigned_abs();
+}
+
+named_enum! {
+    /// How urgently the provider should deliver a push.
+    #[derive(Default)]
+    pub enum Priority {
+        /// At once.
+        #[default]
+        High = (1, "high"),
+        /// When the device's power allows.
+        Normal = (2, "normal"),
+    }
+}

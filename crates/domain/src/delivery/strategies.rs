@@ -1,0 +1,1 @@
+//! `proptest` strategies for the inputs of [`step`](super::step()).

@@ -1,0 +1,180 @@
+//! The settings that the rules go by.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use crate::time::{DAY, MINUTE};
+use crate::{Category, Invalid};
+
+/// How deliveries are attempted.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DeliveryPolicy {
+    /// How long a notification may be sent, unless it, its category or its app says otherwise.
+    pub ttl: Duration,
+    /// The most attempts that one delivery gets.
+    pub max_attempts: u32,
+    /// The wait after each failed attempt. The last step repeats.
+    pub backoff: Vec<Duration>,
+    /// The bound on a whole attempt, sign-in and resends included.
+    pub provider_timeout: Duration,
+    /// How long a worker owns a delivery that it has claimed.
+    pub lease: Duration,
+    /// The most deliveries in flight, for each route and worker.
+    pub concurrency: usize,
+    /// Whether a provider's word that a token is dead revokes the device.
+    pub invalidate_tokens: bool,
+    /// How many credential or outage failures in a row hold a route.
+    pub hold_after: u32,
+    /// The wait before the first probe of a held route.
+    pub hold_for: Duration,
+}
+
+impl Default for DeliveryPolicy {
+    fn default() -> Self {
+        Self {
+            ttl: 15 * MINUTE,
+            max_attempts: 10,
+            backoff: vec![MINUTE / 2, 2 * MINUTE, 10 * MINUTE, 30 * MINUTE],
+            provider_timeout: MINUTE / 3,
+            lease: MINUTE,
+            concurrency: 1000,
+            invalidate_tokens: true,
+            hold_after: 20,
+            hold_for: MINUTE / 2,
+        }
+    }
+}
+
+impl DeliveryPolicy {
+    /// Refuses settings under which the rules could not hold, naming the setting.
+    pub fn check(&self) -> Result<(), Invalid> {
+        check_ttl(self.ttl, "delivery.ttl")?;
+        refuse_zero(&[
+            ("delivery.max_attempts", self.max_attempts == 0),
+            ("delivery.backoff", self.backoff.iter().any(Duration::is_zero)),
+            ("delivery.provider_timeout", self.provider_timeout.is_zero()),
+            ("delivery.concurrency", self.concurrency == 0),
+            ("delivery.hold_after", self.hold_after == 0),
+            ("delivery.hold_for", self.hold_for.is_zero()),
+        ])?;
+        if self.backoff.is_empty() {
+            return Err(Invalid::new("delivery.backoff", "needs at least one step"));
+        }
+        if self.lease < self.provider_timeout.saturating_mul(2) {
+            return Err(Invalid::new(
+                "delivery.lease",
+                "must be at least twice delivery.provider_timeout",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The backoff step that follows attempt number `attempt`, counted from 1.
+    pub fn backoff_after(&self, attempt: u32) -> Duration {
+        let step = self.backoff.iter().take(attempt.max(1) as usize).next_back();
+        step.copied().unwrap_or_default()
+    }
+}
+
+/// How long things are kept.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RetentionPolicy {
+    /// How long finished deliveries and their attempt logs are kept.
+    pub deliveries: Duration,
+    /// How long an idempotency key is remembered.
+    pub deduplication: Duration,
+    /// How long history is kept. `None` keeps it until it is deleted.
+    pub history: Option<Duration>,
+}
+
+impl Default for RetentionPolicy {
+    fn default() -> Self {
+        Self { deliveries: 7 * DAY, deduplication: 30 * DAY, history: None }
+    }
+}
+
+impl RetentionPolicy {
+    /// Refuses a zero, naming the setting.
+    pub fn check(&self) -> Result<(), Invalid> {
+        refuse_zero(&[
+            ("retention.deliveries", self.deliveries.is_zero()),
+            ("retention.deduplication", self.deduplication.is_zero()),
+            ("retention.history", self.history == Some(Duration::ZERO)),
+        ])
+    }
+}
+
+/// One app's own settings.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct AppPolicy {
+    /// In place of [`DeliveryPolicy::ttl`].
+    pub ttl: Option<Duration>,
+    /// Whether a category that is not in `categories` is refused.
+    pub strict_categories: bool,
+    /// The settings of single categories.
+    pub categories: BTreeMap<Category, CategoryPolicy>,
+}
+
+impl AppPolicy {
+    /// Refuses a `ttl` that is out of range, naming the setting under `apps.NAME`.
+    pub fn check(&self, app: &crate::AppName) -> Result<(), Invalid> {
+        self.ttl.map_or(Ok(()), |ttl| check_ttl(ttl, &format!("apps.{app}.ttl")))?;
+        self.categories.iter().try_for_each(|(name, category)| {
+            category
+                .ttl
+                .map_or(Ok(()), |ttl| check_ttl(ttl, &format!("apps.{app}.categories.{name}.ttl")))
+        })
+    }
+
+    /// The settings that apply to `category`, listed or not.
+    pub fn category(&self, category: &Category) -> &CategoryPolicy {
+        static UNLISTED: CategoryPolicy = CategoryPolicy::UNLISTED;
+        self.categories.get(category).unwrap_or(&UNLISTED)
+    }
+}
+
+/// The app's settings for one category.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CategoryPolicy {
+    /// `false` makes the category history only, whatever recipients ask for.
+    pub push: bool,
+    /// In place of the app's `ttl`.
+    pub ttl: Option<Duration>,
+    /// The Android channel for notifications that name none.
+    pub android_channel: Option<String>,
+    /// Whether the category is pushed during quiet hours.
+    pub ignore_quiet_hours: bool,
+}
+
+impl CategoryPolicy {
+    const UNLISTED: Self =
+        Self { push: true, ttl: None, android_channel: None, ignore_quiet_hours: false };
+}
+
+impl Default for CategoryPolicy {
+    fn default() -> Self {
+        Self::UNLISTED
+    }
+}
+
+/// The longest that FCM keeps a message, and so the longest lifetime.
+pub(crate) const MAX_TTL: Duration = DAY.saturating_mul(28);
+
+pub(crate) fn check_ttl(ttl: Duration, field: &str) -> Result<(), Invalid> {
+    if (Duration::from_secs(1)..=MAX_TTL).contains(&ttl) {
+        Ok(())
+    } else {
+        Err(Invalid::new(field, "must be between 1 second and 28 days"))
+    }
+}
+
+fn refuse_zero(settings: &[(&str, bool)]) -> Result<(), Invalid> {
+    match settings.iter().find(|(_, is_zero)| *is_zero) {
+        Some((setting, _)) => Err(Invalid::new(*setting, "must be more than zero")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,44 @@
+use async_trait::async_trait;
+
+use super::StoreResult;
+use crate::NotificationId;
+use crate::records::{Delivery, DeliveryRef, RecipientKey};
+
+/// Deliveries. The open ones are kept apart from the finished, so that their table stays small.
+#[async_trait]
+pub trait DeliveryRows {
+    /// Writes new deliveries, open or already final.
+    async fn insert_deliveries(&mut self, deliveries: &[Delivery]) -> StoreResult<()>;
+
+    /// Writes deliveries that were locked while open, each at most once. Those now final leave the
+    /// open table. What can change is `generation`, `route`, `provider`, `received_at`, `opened_at`
+    /// and all of `life` but its deadline.
+    async fn save_open(&mut self, deliveries: &[Delivery]) -> StoreResult<()>;
+
+    /// Writes the `received_at`, `opened_at` and `redriven` of finished deliveries.
+    async fn save_finished(&mut self, deliveries: &[Delivery]) -> StoreResult<()>;
+
+    /// Locks those of these deliveries that are open.
+    async fn lock_open(&mut self, deliveries: &[DeliveryRef]) -> StoreResult<Vec<Delivery>>;
+
+    /// Locks the open deliveries of these notifications.
+    async fn lock_open_of(
+        &mut self,
+        notifications: &[NotificationId],
+    ) -> StoreResult<Vec<Delivery>>;
+
+    /// Locks the open deliveries of these recipients. It finds them through their notifications.
+    async fn lock_open_for(&mut self, recipients: &[RecipientKey]) -> StoreResult<Vec<Delivery>>;
+
+    /// Locks those of these deliveries that are finished.
+    async fn lock_finished(&mut self, deliveries: &[DeliveryRef]) -> StoreResult<Vec<Delivery>>;
+
+    /// All the deliveries of these notifications, open and finished, as of one instant.
+    async fn deliveries_of(
+        &mut self,
+        notifications: &[NotificationId],
+    ) -> StoreResult<Vec<Delivery>>;
+
+    /// Deletes all the deliveries of these notifications.
+    async fn delete_deliveries(&mut self, notifications: &[NotificationId]) -> StoreResult<()>;
+}

@@ -1,0 +1,141 @@
+//! The port to the store. Outside the stability promise.
+//!
+//! A store loads, locks and persists rows, and decides nothing. The engine hands it a piece of
+//! [`Work`], which it runs inside one [`Transaction`]. So each use case is written once, and two
+//! stores differ only in their SQL.
+//!
+//! # What every method keeps to
+//!
+//! - It takes and returns batches. An empty batch costs nothing. Keys may repeat; a row comes back
+//!   once, and a key with no row is left out. Rows come in no set order unless one is stated.
+//! - Every statement sees all that was committed before it began (`READ COMMITTED` or better).
+//! - A method named `lock_…` holds its rows until the transaction ends, takes them in the order of
+//!   their keys, and returns them as they are once it has them. Where all writers take turns, as on
+//!   SQLite, it only reads.
+//! - Locks are taken in this order: app, broadcast, recipients, devices, deliveries, routes. A
+//!   recipient's lock also guards their notifications, preferences and marks.
+
+mod apps;
+mod broadcasts;
+mod deliveries;
+mod devices;
+mod marks;
+mod notifications;
+mod recipients;
+mod reports;
+mod sealed;
+mod webhooks;
+mod worklist;
+
+use std::pin::Pin;
+use std::sync::mpsc;
+
+use async_trait::async_trait;
+
+pub use apps::{AppLock, AppRows};
+pub use broadcasts::{BroadcastRows, TopicRows};
+pub use deliveries::DeliveryRows;
+pub use devices::DeviceRows;
+pub use marks::MarkRows;
+pub use notifications::{Expiring, Listing, NotificationRows, Shelf};
+pub use recipients::RecipientRows;
+pub use reports::{DeliveryFilter, OpenCount, ReportRows};
+pub use sealed::{Reseal, SealedRows};
+pub use webhooks::WebhookRows;
+pub use worklist::{LaneHead, WorklistRows};
+
+/// The result of a call to the store.
+pub type StoreResult<T> = Result<T, StoreError>;
+
+/// A future that borrows a transaction.
+pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
+
+/// What to do inside one transaction. It awaits nothing but the transaction, so a store may drive
+/// it on a thread of its own, with no runtime.
+pub type Work = Box<dyn for<'t> FnOnce(&'t mut dyn Transaction) -> BoxFuture<'t, Ending> + Send>;
+
+/// How a piece of [`Work`] wants its transaction to end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    /// Keep its writes.
+    Commit,
+    /// Undo them.
+    Rollback,
+}
+
+/// What a transaction may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// Read one consistent snapshot, beside any writers.
+    Read,
+    /// Lock and write.
+    Write,
+}
+
+/// Where everything is kept.
+#[cfg_attr(feature = "mocks", mockall::automock)]
+#[async_trait]
+pub trait Store: Send + Sync + 'static {
+    /// Runs `work` in a transaction. `Ok` after [`Ending::Commit`] means that its writes are on
+    /// disk. After an error they may be or not. A store that cannot be had says so within seconds.
+    async fn run(&self, access: Access, work: Work) -> StoreResult<()>;
+}
+
+impl dyn Store {
+    /// Runs `work` in a transaction, commits if it succeeds, and returns what it did.
+    pub async fn transact<T, E, F>(&self, access: Access, work: F) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<StoreError> + Send + 'static,
+        F: for<'t> FnOnce(&'t mut dyn Transaction) -> BoxFuture<'t, Result<T, E>> + Send + 'static,
+    {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let work: Work = Box::new(move |transaction| {
+            Box::pin(async move {
+                let result = work(transaction).await;
+                let ending = if result.is_ok() { Ending::Commit } else { Ending::Rollback };
+                // A caller that has gone away needs no answer.
+                let _ = sender.try_send(result);
+                ending
+            })
+        });
+        match (self.run(access, work).await, receiver.try_recv()) {
+            (_, Ok(Err(error))) => Err(error),
+            (Err(error), _) => Err(error.into()),
+            (Ok(()), Ok(done)) => done,
+            (Ok(()), Err(_)) => {
+                Err(StoreError::Unavailable("the work was not run".to_owned()).into())
+            }
+        }
+    }
+}
+
+/// An open transaction: every subject's rows together.
+pub trait Transaction:
+    AppRows
+    + RecipientRows
+    + DeviceRows
+    + NotificationRows
+    + SealedRows
+    + DeliveryRows
+    + WorklistRows
+    + MarkRows
+    + BroadcastRows
+    + TopicRows
+    + WebhookRows
+    + ReportRows
+    + Send
+{
+}
+
+/// Why the store did not do as asked. The text never holds a row's values or a password.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum StoreError {
+    /// It lost a race: a deadlock, or a unique value taken meanwhile. Nothing was written, and the
+    /// same work may be run again.
+    #[error("the transaction lost a race with another")]
+    Conflict,
+    /// The store is down, locked, full or otherwise failing.
+    #[error("the store is unavailable: {0}")]
+    Unavailable(String),
+}

@@ -1,0 +1,11 @@
+use crate::PauseMode;
+
+/// What holds for a whole app.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct AppState {
+    /// How it is paused, if it is.
+    pub pause: Option<PauseMode>,
+    /// Counts the discarding pauses. A delivery made under a lower count has been discarded, which
+    /// lets one write stop any backlog without trusting anyone's clock.
+    pub discards: u32,
+}

@@ -1,0 +1,75 @@
+use std::num::NonZeroU32;
+
+use super::{AppKey, ContentId, Fingerprint, RecipientKey};
+use crate::named::named_enum;
+use crate::{BroadcastId, Category, Timestamp, Topic};
+
+/// One event for many recipients, who are released in pages.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Broadcast {
+    /// Its id.
+    pub id: BroadcastId,
+    /// Its app.
+    pub app: AppKey,
+    /// Its topic, or `None` for everyone with an active device.
+    pub topic: Option<Topic>,
+    /// Its category.
+    pub category: Category,
+    /// Where it stands.
+    pub state: BroadcastState,
+    /// Whether its notifications enter history.
+    pub wants_history: bool,
+    /// The most recipients to release in a second.
+    pub rate: Option<NonZeroU32>,
+    /// The fingerprint of the app and the idempotency key, while it holds that key. No two
+    /// broadcasts have the same.
+    pub key: Option<Fingerprint>,
+    /// The fingerprint of its content, if it has a key.
+    pub digest: Option<Fingerprint>,
+    /// The fingerprint of the app and the resolution key.
+    pub resolution: Option<Fingerprint>,
+    /// When it was accepted.
+    pub created_at: Timestamp,
+    /// When the event happened.
+    pub occurred_at: Timestamp,
+    /// When the app asked for it to be sent.
+    pub send_at: Option<Timestamp>,
+    /// The instant from which it is no longer sent.
+    pub expires_at: Timestamp,
+    /// The instant from which its key is free again.
+    pub deduplicate_until: Timestamp,
+    /// When its next page may be released; once it has ended, when it did.
+    pub due_at: Timestamp,
+    /// The last recipient released.
+    pub cursor: Option<RecipientKey>,
+    /// How many recipients were released.
+    pub recipients: u64,
+}
+
+impl Broadcast {
+    /// The content row that all its notifications share.
+    pub fn content(&self) -> ContentId {
+        ContentId(self.id.into())
+    }
+}
+
+named_enum! {
+    /// Where a broadcast stands.
+    pub enum BroadcastState {
+        /// It waits for its `send_at`.
+        Scheduled = (1, "scheduled"),
+        /// Recipients are being released.
+        Running = (2, "running"),
+        /// Everyone has been released.
+        Done = (3, "done"),
+        /// It was called off.
+        Cancelled = (4, "cancelled"),
+    }
+}
+
+impl BroadcastState {
+    /// Whether it still has recipients to release.
+    pub const fn is_open(self) -> bool {
+        matches!(self, Self::Scheduled | Self::Running)
+    }
+}

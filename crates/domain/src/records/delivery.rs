@@ -1,0 +1,125 @@
+use super::{AppKey, ContentId, DeviceKey, Fingerprint, RecipientKey, RouteKey};
+use crate::delivery::{Attempt, Code, Lifecycle, State};
+use crate::named::named_enum;
+use crate::{BroadcastId, DeliveryId, NotificationId, Provider, Timestamp};
+
+/// One notification on its way to one device. It repeats what claiming needs to know of the
+/// notification, so that a worker never reads that row.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Delivery {
+    /// Its id.
+    pub id: DeliveryId,
+    /// Its notification.
+    pub notification: NotificationId,
+    /// The notification's app.
+    pub app: AppKey,
+    /// The notification's recipient.
+    pub recipient: RecipientKey,
+    /// The notification's broadcast.
+    pub broadcast: Option<BroadcastId>,
+    /// The notification's resolution key.
+    pub resolution: Option<Fingerprint>,
+    /// When the notification's event happened.
+    pub occurred_at: Timestamp,
+    /// Its device.
+    pub device: DeviceKey,
+    /// The device's generation at the latest attempt, or else when the delivery was made.
+    pub generation: u32,
+    /// Its route.
+    pub route: RouteKey,
+    /// The route's provider.
+    pub provider: Provider,
+    /// [`AppState::discards`](super::AppState::discards) when it was made.
+    pub discards: u32,
+    /// When the device said that it had it.
+    pub received_at: Option<Timestamp>,
+    /// When the device said that it was opened.
+    pub opened_at: Option<Timestamp>,
+    /// Whether an operator's redrive has made another in its place.
+    pub redriven: bool,
+    /// Its state.
+    pub life: Lifecycle,
+}
+
+impl Delivery {
+    /// What it is found by.
+    pub fn reference(&self) -> DeliveryRef {
+        DeliveryRef { notification: self.notification, id: self.id }
+    }
+
+    /// The content row that it shows.
+    pub fn content(&self) -> ContentId {
+        ContentId::of(self.notification, self.broadcast)
+    }
+
+    /// The lane that it waits in while it is open.
+    pub fn lane(&self) -> Lane {
+        match (self.life.state, self.broadcast) {
+            (State::Ticketed, _) => Lane::Receipt,
+            (_, Some(_)) => Lane::Broadcast,
+            (_, None) => Lane::Single,
+        }
+    }
+}
+
+/// What a delivery is found by. With the notification first, one index serves both lookups.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DeliveryRef {
+    /// Its notification.
+    pub notification: NotificationId,
+    /// Its id.
+    pub id: DeliveryId,
+}
+
+named_enum! {
+    /// The lines in which a route's open deliveries wait, in the order in which they are served.
+    pub enum Lane {
+        /// Single notifications.
+        Single = (1, "single"),
+        /// Broadcasts.
+        Broadcast = (2, "broadcast"),
+        /// Tickets whose receipts are awaited.
+        Receipt = (3, "receipt"),
+    }
+}
+
+named_enum! {
+    /// What a device says of a push.
+    pub enum AckEvent {
+        /// It arrived.
+        Received = (1, "received"),
+        /// Someone tapped it.
+        Opened = (2, "opened"),
+    }
+}
+
+/// An attempt's number, start, duration in milliseconds, code, HTTP status and reason.
+type StoredAttempt<Reason> = (u32, i64, Option<i64>, Option<i16>, Option<u16>, Option<Reason>);
+
+/// The stored form of an attempt log: a JSON array of arrays, or nothing for an empty log.
+pub fn encode_log(log: &[Attempt]) -> Option<String> {
+    let stored = log.iter().map(|attempt| {
+        let started = attempt.started_at.millis();
+        let took = attempt.finished_at.map(|finished| finished.millis() - started);
+        let code = attempt.code.map(Code::number);
+        (attempt.number, started, took, code, attempt.http_status, attempt.reason.as_deref())
+    });
+    let stored: Vec<StoredAttempt<&str>> = stored.collect();
+    if stored.is_empty() { None } else { serde_json::to_string(&stored).ok() }
+}
+
+/// Reads what [`encode_log`] wrote. No rule depends on the log, so a damaged one reads as empty.
+pub fn decode_log(stored: Option<&str>) -> Vec<Attempt> {
+    let stored: Vec<StoredAttempt<String>> =
+        stored.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    let attempts =
+        stored.into_iter().map(|(number, started, took, code, http_status, reason)| Attempt {
+            number,
+            started_at: Timestamp::from_millis(started),
+            finished_at: took.map(|took| Timestamp::from_millis(started.saturating_add(took))),
+            code: code.and_then(Code::from_number),
+            http_status,
+            reason,
+        });
+    attempts.collect()
+}

@@ -1,0 +1,40 @@
+//! Marks that only advance, and so stop a notification in whichever order things arrive.
+
+use super::{AppKey, Fingerprint, RecipientKey};
+use crate::{NotificationId, Timestamp};
+
+/// A resolution key, and how far it has been resolved. There is one for each key and scope.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Resolution {
+    /// Its app.
+    pub app: AppKey,
+    /// The fingerprint of the app and the key.
+    pub key: Fingerprint,
+    /// The only recipient that it concerns, or `None` for the whole app.
+    pub recipient: Option<RecipientKey>,
+    /// Events up to and including this time are resolved.
+    pub occurred_at: Timestamp,
+    /// Events up to and including this time are also withdrawn.
+    pub withdraw_until: Option<Timestamp>,
+    /// The instant from which it no longer stops what arrives.
+    pub keep_until: Timestamp,
+    /// Whether it has been written to every notification that it concerns.
+    pub swept: bool,
+}
+
+/// The latest of a recipient's notifications with one collapse key.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CollapseMark {
+    /// Its app.
+    pub app: AppKey,
+    /// The recipient.
+    pub recipient: RecipientKey,
+    /// The fingerprint of the collapse key.
+    pub key: Fingerprint,
+    /// When the latest event happened.
+    pub occurred_at: Timestamp,
+    /// Its notification.
+    pub notification: NotificationId,
+    /// The instant from which cleanup may remove the mark.
+    pub keep_until: Timestamp,
+}

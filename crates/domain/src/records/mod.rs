@@ -1,0 +1,30 @@
+//! What stores keep. Outside the stability promise.
+//!
+//! These are plain data with public fields, so that a new field stops every store from compiling
+//! until it keeps that field too.
+
+mod app;
+mod broadcast;
+mod delivery;
+mod device;
+mod keys;
+mod marks;
+mod notification;
+mod route;
+mod sealed;
+mod tally;
+mod webhook;
+
+pub use app::AppState;
+pub use broadcast::{Broadcast, BroadcastState};
+pub use delivery::{AckEvent, Delivery, DeliveryRef, Lane, decode_log, encode_log};
+pub use device::{Device, Recipient, Revocation, RevokedReason};
+pub use keys::{AppKey, ContentId, DeviceKey, RecipientKey, RouteKey};
+pub use marks::{CollapseMark, Resolution};
+pub use notification::{
+    Inbox, Notification, Phase, Position, Skip, SkipReason, decode_skips, encode_skips,
+};
+pub use route::{Hold, Route, RouteFault, RouteHealth};
+pub use sealed::{Fingerprint, Place, Sealed};
+pub use tally::Tally;
+pub use webhook::{Webhook, WebhookEvent};

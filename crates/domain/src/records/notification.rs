@@ -1,0 +1,145 @@
+use serde::{Deserialize, Serialize};
+
+use super::{AppKey, ContentId, DeviceKey, Fingerprint, RecipientKey};
+use crate::delivery::Stop;
+use crate::named::named_enum;
+use crate::{BroadcastId, Category, DeviceId, NotificationId, Timestamp};
+
+/// One event for one recipient. The row is also the history entry and the tombstone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Notification {
+    /// Its id.
+    pub id: NotificationId,
+    /// Its app.
+    pub app: AppKey,
+    /// Whom it is for, unless they were erased.
+    pub recipient: Option<RecipientKey>,
+    /// The broadcast that released it.
+    pub broadcast: Option<BroadcastId>,
+    /// The only device that it is for.
+    pub only_device: Option<DeviceKey>,
+    /// Its category.
+    pub category: Category,
+    /// How far through its retention it is.
+    pub phase: Phase,
+    /// Whether it is in history, and whether it was read.
+    pub inbox: Inbox,
+    /// Whether the app asked for it to enter history.
+    pub wants_history: bool,
+    /// Whether it still needs its content row.
+    pub has_content: bool,
+    /// The fingerprint of the app, the recipient and the idempotency key, while it holds that key.
+    /// No two notifications have the same.
+    pub key: Option<Fingerprint>,
+    /// The fingerprint of its content, if it has a key.
+    pub digest: Option<Fingerprint>,
+    /// The fingerprint of the app and the resolution key.
+    pub resolution: Option<Fingerprint>,
+    /// When it was accepted.
+    pub created_at: Timestamp,
+    /// When the event happened.
+    pub occurred_at: Timestamp,
+    /// When the app asked for it to be sent.
+    pub send_at: Option<Timestamp>,
+    /// The later of `created_at` and `send_at`: its place in history, and the start of its retention.
+    pub release_at: Timestamp,
+    /// The instant from which it is no longer sent.
+    pub expires_at: Timestamp,
+    /// The instant from which its key is free again.
+    pub deduplicate_until: Timestamp,
+    /// When it was marked read.
+    pub read_at: Option<Timestamp>,
+    /// When its event was resolved.
+    pub resolved_at: Option<Timestamp>,
+    /// Why and when it was first stopped.
+    pub stopped: Option<(Stop, Timestamp)>,
+    /// Whether phones were asked to take it down.
+    pub withdrawn: bool,
+    /// Why devices got no delivery.
+    pub skipped: Vec<Skip>,
+}
+
+impl Notification {
+    /// The content row that it shows.
+    pub fn content(&self) -> ContentId {
+        ContentId::of(self.id, self.broadcast)
+    }
+
+    /// Its place among its recipient's notifications.
+    pub fn position(&self) -> Position {
+        Position { at: self.release_at, id: self.id }
+    }
+}
+
+/// A place in a list of notifications that is ordered by a time, then by id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    /// The time.
+    pub at: Timestamp,
+    /// The id.
+    pub id: NotificationId,
+}
+
+named_enum! {
+    /// How far through its retention a notification is.
+    pub enum Phase {
+        /// It waits for its `send_at`.
+        Scheduled = (1, "scheduled"),
+        /// It has its deliveries.
+        Released = (2, "released"),
+        /// Cleanup has removed its deliveries.
+        Trimmed = (3, "trimmed"),
+        /// Its tombstone has lapsed, and only history keeps it.
+        Archived = (4, "archived"),
+    }
+}
+
+named_enum! {
+    /// A notification's standing in its recipient's history.
+    pub enum Inbox {
+        /// It is not in history.
+        Absent = (0, "absent"),
+        /// It is in history, unread.
+        Unread = (1, "unread"),
+        /// It is in history, read.
+        Read = (2, "read"),
+    }
+}
+
+/// Why a device, or every device, got no delivery.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skip {
+    /// The device, if the reason concerns only one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub device_id: Option<DeviceId>,
+    /// Why.
+    pub reason: SkipReason,
+}
+
+named_enum! {
+    /// Why there is no delivery.
+    pub enum SkipReason {
+        /// The recipient has no active device.
+        NoDevices = (1, "no_devices"),
+        /// The recipient has switched push off.
+        RecipientMuted = (2, "recipient_muted"),
+        /// The recipient has switched push off for this category.
+        CategoryMuted = (3, "category_muted"),
+        /// The app does not push this category.
+        HistoryOnly = (4, "history_only"),
+        /// Push is switched off for this device.
+        DeviceMuted = (5, "device_muted"),
+        /// The push shows nothing, which a browser forbids.
+        NotVisible = (6, "not_visible"),
+    }
+}
+
+/// The stored form of [`Notification::skipped`]: JSON, or nothing for an empty list.
+pub fn encode_skips(skips: &[Skip]) -> Option<String> {
+    serde_json::to_string(skips).ok().filter(|_| !skips.is_empty())
+}
+
+/// Reads what [`encode_skips`] wrote. The list only explains, so a damaged one reads as empty.
+pub fn decode_skips(stored: Option<&str>) -> Vec<Skip> {
+    stored.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+}

@@ -1,0 +1,65 @@
+use serde::{Deserialize, Serialize};
+
+use super::RouteKey;
+use crate::delivery::Code;
+use crate::{Provider, Timestamp};
+
+/// One app's way to one environment of one provider.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Route {
+    /// The row.
+    pub key: RouteKey,
+    /// The provider.
+    pub provider: Provider,
+    /// The environment, as the provider's adapter names it.
+    pub environment: String,
+    /// How it has fared, across all workers.
+    pub health: RouteHealth,
+}
+
+/// How a route has fared.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RouteHealth {
+    /// Credential or outage failures since the last success.
+    pub failures: u32,
+    /// Set while the route is held.
+    pub hold: Option<Hold>,
+    /// The latest such failure.
+    pub last_fault: Option<RouteFault>,
+}
+
+impl RouteHealth {
+    /// The stored form: JSON.
+    pub fn encode(&self) -> String {
+        serde_json::to_string(self).unwrap_or_default()
+    }
+
+    /// Reads the stored form. Nothing, or a damaged value, reads as healthy: failures bring it back.
+    pub fn decode(stored: Option<&str>) -> Self {
+        stored.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    }
+}
+
+/// A route's deliveries wait, and only probes go out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    /// When the hold began.
+    pub since: Timestamp,
+    /// When the next probe may go.
+    pub probe_at: Timestamp,
+    /// How many probes have gone.
+    pub probes: u32,
+}
+
+/// A failure that counts against a route.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RouteFault {
+    /// When it was recorded.
+    pub at: Timestamp,
+    /// Its code.
+    pub code: Code,
+    /// The status of the provider's reply.
+    pub http_status: Option<u16>,
+    /// The provider's reason, if it is one of its documented constants.
+    pub reason: Option<String>,
+}
