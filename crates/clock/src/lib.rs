@@ -1,0 +1,8 @@
+//! The two [`Clock`](pushwell_domain::ports::clock::Clock)s: the system's, and one that a test
+//! moves by hand.
+
+mod manual;
+mod system;
+
+pub use manual::ManualClock;
+pub use system::SystemClock;
