@@ -1,0 +1,103 @@
+//! Errors, in words that hold neither a password nor a row's values.
+
+use pushwell_domain::ports::store::StoreError;
+
+/// Why the store could not be opened. The text never holds the password.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// The URL cannot be read.
+    #[error("the store's `url` {0}")]
+    BadUrl(&'static str),
+    /// The schema's name is not one that the store takes.
+    #[error(
+        "the store's `schema` must be 1 to 63 ASCII letters, digits, `_` or `-`, \
+         and must not start with `pg_`"
+    )]
+    BadSchemaName,
+    /// The server did not answer, or did not let us in.
+    #[error("cannot connect to Postgres: {0}")]
+    Unreachable(String),
+    /// The database cannot hold all of Unicode.
+    #[error("the database's encoding is {0}; create it with ENCODING 'UTF8'")]
+    Encoding(String),
+    /// A later release has migrated the schema.
+    #[error(
+        "the store's schema is at version {found}, newer than this program, which knows \
+         {known}; upgrade Pushwell"
+    )]
+    SchemaTooNew {
+        /// The schema's version.
+        found: u32,
+        /// The latest that this program knows.
+        known: u32,
+    },
+    /// The schema is missing or behind, and migrating is switched off.
+    #[error("the store's schema is at version {found} and needs {known}; run `pushwell migrate`")]
+    NeedsMigration {
+        /// The schema's version, or 0 if there is none.
+        found: u32,
+        /// The version that this program needs.
+        known: u32,
+    },
+    /// Reading or migrating the schema failed, as it does without the rights.
+    #[error("cannot set up the store's schema: {0}")]
+    Setup(String),
+}
+
+/// Why the store cannot join a host's transaction.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum HostError {
+    /// The connection is not in a transaction, so no lock would outlast its statement.
+    #[error("the connection has no open transaction; begin one first")]
+    NoTransaction,
+    /// Under any other level a read that follows a lock could miss what the lock waited for.
+    #[error("the transaction's isolation level is {0}; Pushwell needs READ COMMITTED")]
+    Isolation(String),
+    /// The server failed, or the transaction already had.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+const UNIQUE_VIOLATION: &str = "23505";
+const SERIALIZATION_FAILURE: &str = "40001";
+const DEADLOCK: &str = "40P01";
+const DATA_EXCEPTION_CLASS: &str = "22";
+
+pub(crate) fn sqlstate(error: &sqlx::Error) -> Option<String> {
+    Some(error.as_database_error()?.code()?.into_owned())
+}
+
+pub(crate) fn store_error(error: sqlx::Error) -> StoreError {
+    match sqlstate(&error).as_deref() {
+        Some(UNIQUE_VIOLATION | SERIALIZATION_FAILURE | DEADLOCK) => StoreError::Conflict,
+        _ => StoreError::Unavailable(describe(&error)),
+    }
+}
+
+/// Leaves out the server's `DETAIL`, and every other part that may quote a value.
+pub(crate) fn describe(error: &sqlx::Error) -> String {
+    match error {
+        sqlx::Error::Database(refusal) => match refusal.code().unwrap_or_default() {
+            code if code.starts_with(DATA_EXCEPTION_CLASS) => {
+                format!("the server refused a value (SQLSTATE {code})")
+            }
+            code => format!("{} (SQLSTATE {code})", refusal.message()),
+        },
+        sqlx::Error::Io(error) => error.to_string(),
+        sqlx::Error::Tls(error) => format!("TLS failed: {error}"),
+        sqlx::Error::ColumnDecode { index, .. } => format!("column {index} of a row is damaged"),
+        sqlx::Error::Encode(_) => "a value is too large to store".to_owned(),
+        sqlx::Error::Configuration(_) => "the connection's settings cannot be used".to_owned(),
+        _ => "the server's reply was not understood".to_owned(),
+    }
+}
+
+/// What went wrong, without saying again that the store is unavailable.
+pub(crate) fn reason(error: StoreError) -> String {
+    match error {
+        StoreError::Unavailable(reason) => reason,
+        StoreError::Conflict => error.to_string(),
+    }
+}

@@ -1,0 +1,25 @@
+//! Pushwell's store on PostgreSQL.
+//!
+//! [`PostgresStore`] keeps everything in one schema, and any number of processes may share it. It
+//! leaves no state in a session, so it works through PgBouncer in transaction mode (see
+//! [`PostgresSettings::pgbouncer`]). [`PostgresStore::within`] joins a transaction of your own.
+
+mod doorbell;
+mod error;
+mod host;
+mod migrate;
+mod pool;
+mod rows;
+mod schema;
+mod settings;
+mod statement;
+mod store;
+mod transaction;
+mod vacuum;
+mod values;
+mod watchdog;
+
+pub use error::{HostError, OpenError};
+pub use host::HostTransaction;
+pub use settings::PostgresSettings;
+pub use store::PostgresStore;

@@ -1,0 +1,94 @@
+//! Checks the schema's version, and brings it up to date.
+
+use sqlx::{AssertSqlSafe, Executor, PgConnection};
+
+use crate::OpenError;
+use crate::error::describe;
+use crate::schema::Schema;
+
+/// In order. The first takes a schema to version 1.
+const MIGRATIONS: &[&str] = &[include_str!("../migrations/0001_initial.sql")];
+const KNOWN: u32 = MIGRATIONS.len() as u32;
+
+/// Does so in the connection's open transaction, and commits it.
+pub(crate) async fn set_up(
+    connection: &mut PgConnection,
+    schema: &Schema,
+    may_migrate: bool,
+) -> Result<(), OpenError> {
+    let encoding = sqlx::query_scalar("SELECT current_setting('server_encoding')");
+    let encoding: String =
+        encoding.persistent(false).fetch_one(&mut *connection).await.map_err(failed)?;
+    // `SQL_ASCII` converts nothing, so UTF-8 passes through it whole.
+    if !matches!(encoding.as_str(), "UTF8" | "SQL_ASCII") {
+        return Err(OpenError::Encoding(encoding));
+    }
+
+    let mut found = version(connection, schema).await.map_err(failed)?;
+    if found < KNOWN && may_migrate {
+        found = migrate(connection, schema).await.map_err(failed)?;
+    }
+    connection.execute("COMMIT").await.map_err(failed)?;
+    match found {
+        KNOWN => Ok(()),
+        ..KNOWN => Err(OpenError::NeedsMigration { found, known: KNOWN }),
+        _ => Err(OpenError::SchemaTooNew { found, known: KNOWN }),
+    }
+}
+
+fn failed(error: sqlx::Error) -> OpenError {
+    OpenError::Setup(describe(&error))
+}
+
+/// The schema's version, or 0 if it has no ledger.
+async fn version(connection: &mut PgConnection, schema: &Schema) -> sqlx::Result<u32> {
+    let ledger =
+        "SELECT FROM pg_catalog.pg_tables WHERE schemaname = $1 AND tablename = 'migrations'";
+    if !finds(connection, ledger, schema).await? {
+        return Ok(0);
+    }
+    let latest = schema.qualify("SELECT coalesce(max(version), 0) FROM @migrations");
+    let latest: i32 = sqlx::query_scalar(latest).persistent(false).fetch_one(connection).await?;
+    Ok(latest.unsigned_abs())
+}
+
+/// Applies what is missing, and returns the version then.
+async fn migrate(connection: &mut PgConnection, schema: &Schema) -> sqlx::Result<u32> {
+    let turn = "SELECT pg_advisory_xact_lock(hashtextextended('pushwell migrates ' || $1, 0))";
+    finds(connection, turn, schema).await?;
+    // Another process may have had its turn first.
+    let found = version(connection, schema).await?;
+
+    let name = schema.name();
+    // `IF NOT EXISTS` would need the right to create schemas even where one was made for us.
+    if !finds(connection, "SELECT FROM pg_catalog.pg_namespace WHERE nspname = $1", schema).await? {
+        connection.execute(AssertSqlSafe(format!("CREATE SCHEMA \"{name}\""))).await?;
+    }
+    connection
+        .execute(AssertSqlSafe(format!("SET LOCAL search_path = \"{name}\", pg_temp")))
+        .await?;
+    if found == 0 {
+        let ledger = "CREATE TABLE migrations (
+            version integer PRIMARY KEY,
+            applied_at timestamptz NOT NULL DEFAULT now()
+        )";
+        connection.execute(ledger).await?;
+    }
+    for (version, migration) in (1..).zip(MIGRATIONS).filter(|(version, _)| *version > found) {
+        connection.execute(*migration).await?;
+        let entry = format!("INSERT INTO migrations (version) VALUES ({version})");
+        connection.execute(AssertSqlSafe(entry)).await?;
+        tracing::info!(schema = name, version, "migrated the store");
+    }
+    Ok(found.max(KNOWN))
+}
+
+/// Whether `query`, given the schema's name, returns a row.
+async fn finds(
+    connection: &mut PgConnection,
+    query: &'static str,
+    schema: &Schema,
+) -> sqlx::Result<bool> {
+    let query = sqlx::query(query).bind(schema.name()).persistent(false);
+    Ok(query.fetch_optional(connection).await?.is_some())
+}

@@ -1,0 +1,106 @@
+use async_trait::async_trait;
+use pushwell_domain::ports::store::{AppLock, AppRows, StoreResult};
+use pushwell_domain::records::{AppKey, AppState, Route, RouteHealth, RouteKey};
+use pushwell_domain::{AppName, Provider, Timestamp};
+
+use crate::statement::sql;
+use crate::transaction::PostgresTransaction;
+use crate::values::{Columns, FromColumns};
+
+impl FromColumns for AppState {
+    fn from_columns(row: &mut Columns<'_>) -> sqlx::Result<Self> {
+        Ok(Self { pause: row.read()?, discards: row.read()? })
+    }
+}
+
+impl FromColumns for RouteHealth {
+    fn from_columns(row: &mut Columns<'_>) -> sqlx::Result<Self> {
+        Ok(Self::decode(row.text()?))
+    }
+}
+
+impl FromColumns for Route {
+    fn from_columns(row: &mut Columns<'_>) -> sqlx::Result<Self> {
+        Ok(Self {
+            key: row.read()?,
+            provider: row.read()?,
+            environment: row.read()?,
+            health: row.read()?,
+        })
+    }
+}
+
+#[async_trait]
+impl AppRows for PostgresTransaction<'_> {
+    async fn ensure_app(&mut self, name: &AppName) -> StoreResult<AppKey> {
+        let find = || sql("SELECT key FROM @apps WHERE name = $1").bind(name);
+        if let Some(key) = self.optional(find()).await? {
+            return Ok(key);
+        }
+        self.execute(sql("INSERT INTO @apps (name) VALUES ($1) ON CONFLICT DO NOTHING").bind(name))
+            .await?;
+        self.one(find()).await
+    }
+
+    async fn app_state(&mut self, app: AppKey) -> StoreResult<AppState> {
+        let read = sql("SELECT pause, discards FROM @apps WHERE key = $1");
+        Ok(self.optional(read.bind(app)).await?.unwrap_or_default())
+    }
+
+    async fn lock_app(&mut self, app: AppKey, lock: AppLock) -> StoreResult<AppState> {
+        let read = sql("SELECT pause, discards FROM @lock_app($1, $2)");
+        Ok(self
+            .optional(read.bind(app).bind(lock == AppLock::Exclusive))
+            .await?
+            .unwrap_or_default())
+    }
+
+    async fn save_app_state(&mut self, app: AppKey, state: AppState) -> StoreResult<()> {
+        let AppState { pause, discards } = state;
+        let save = sql("UPDATE @apps SET pause = $2, discards = $3 WHERE key = $1");
+        self.execute(save.bind(app).bind(pause).bind(discards)).await
+    }
+
+    async fn save_worker_seen(&mut self, app: AppKey, at: Timestamp) -> StoreResult<()> {
+        self.execute(sql("UPDATE @apps SET worker_seen_at = $2 WHERE key = $1").bind(app).bind(at))
+            .await
+    }
+
+    async fn worker_seen(&mut self, app: AppKey) -> StoreResult<Option<Timestamp>> {
+        let read = sql("SELECT worker_seen_at FROM @apps WHERE key = $1");
+        Ok(self.optional(read.bind(app)).await?.flatten())
+    }
+
+    async fn ensure_route(
+        &mut self,
+        app: AppKey,
+        provider: &Provider,
+        environment: &str,
+    ) -> StoreResult<RouteKey> {
+        let of_route = |template| sql(template).bind(app).bind(provider).bind(environment);
+        let find = "SELECT key FROM @routes WHERE app = $1 AND provider = $2 AND environment = $3";
+        if let Some(key) = self.optional(of_route(find)).await? {
+            return Ok(key);
+        }
+        let insert = "INSERT INTO @routes (app, provider, environment) VALUES ($1, $2, $3)
+            ON CONFLICT DO NOTHING";
+        self.execute(of_route(insert)).await?;
+        self.one(of_route(find)).await
+    }
+
+    async fn routes(&mut self, app: AppKey) -> StoreResult<Vec<Route>> {
+        let read =
+            "SELECT key, provider, environment, health FROM @routes WHERE app = $1 ORDER BY key";
+        self.all(sql(read).bind(app)).await
+    }
+
+    async fn lock_route(&mut self, route: RouteKey) -> StoreResult<RouteHealth> {
+        let lock = sql("SELECT health FROM @routes WHERE key = $1 FOR NO KEY UPDATE");
+        Ok(self.optional(lock.bind(route)).await?.unwrap_or_default())
+    }
+
+    async fn save_route(&mut self, route: RouteKey, health: &RouteHealth) -> StoreResult<()> {
+        let save = sql("UPDATE @routes SET health = $2 WHERE key = $1");
+        self.execute(save.bind(route).bind(health.encode())).await
+    }
+}

@@ -1,0 +1,143 @@
+use async_trait::async_trait;
+use pushwell_domain::delivery::State;
+use pushwell_domain::ports::store::{DeliveryFilter, OpenCount, ReportRows, StoreResult};
+use pushwell_domain::records::{AppKey, Delivery, DeliveryRef, Tally};
+use pushwell_domain::{BroadcastId, Timestamp};
+use uuid::Uuid;
+
+use super::deliveries::with_columns;
+use crate::statement::sql;
+use crate::transaction::PostgresTransaction;
+use crate::values::{Columns, FromColumns};
+
+/// The tallies `$which`, with their shards added up.
+macro_rules! tallies {
+    ($which:literal) => {
+        sql(concat!(
+            "SELECT period, nullif(broadcast, '00000000-0000-0000-0000-000000000000'), provider,
+                state, nullif(code, 0::smallint), sum(count)::bigint
+            FROM @tallies WHERE ",
+            $which,
+            " GROUP BY period, broadcast, provider, state, code"
+        ))
+    };
+}
+
+impl FromColumns for OpenCount {
+    fn from_columns(row: &mut Columns<'_>) -> sqlx::Result<Self> {
+        Ok(Self {
+            route: row.read()?,
+            state: row.read()?,
+            discards: row.read()?,
+            broadcast: row.read()?,
+            count: row.read()?,
+            earliest_due_at: row.read()?,
+        })
+    }
+}
+
+impl FromColumns for Tally {
+    fn from_columns(row: &mut Columns<'_>) -> sqlx::Result<Self> {
+        Ok(Self {
+            period: row.read()?,
+            broadcast: row.read()?,
+            provider: row.read()?,
+            state: row.read()?,
+            code: row.read()?,
+            count: row.read()?,
+        })
+    }
+}
+
+#[async_trait]
+impl ReportRows for PostgresTransaction<'_> {
+    async fn list_deliveries(
+        &mut self,
+        app: AppKey,
+        filter: &DeliveryFilter,
+        before: Option<DeliveryRef>,
+        limit: usize,
+    ) -> StoreResult<Vec<Delivery>> {
+        let DeliveryFilter { state, code, provider } = filter;
+        let read = match state {
+            // The state leads the comparison and the order, which rules out the primary key.
+            Some(state) if state.is_final() && *state != State::Accepted => with_columns!(
+                "SELECT",
+                "FROM @finished_deliveries
+                WHERE state <> 5 AND app = $1
+                    AND state >= $2 AND (state, notification, id) < ($2, $5, $6)
+                    AND ($3 IS NULL OR code = $3) AND ($4 IS NULL OR provider = $4)
+                ORDER BY state DESC, notification DESC, id DESC LIMIT $7"
+            ),
+            // The first condition of each half passes over a table that cannot have the state.
+            _ => with_columns!(
+                "(SELECT",
+                "FROM @open_deliveries
+                WHERE ($2 IS NULL OR $2 <> 5) AND app = $1 AND (notification, id) < ($5, $6)
+                    AND ($2 IS NULL OR state = $2) AND ($3 IS NULL OR code = $3)
+                    AND ($4 IS NULL OR provider = $4)
+                ORDER BY notification DESC, id DESC LIMIT $7)
+                UNION ALL (SELECT",
+                "FROM @finished_deliveries
+                WHERE ($2 IS NULL OR $2 = 5) AND app = $1 AND (notification, id) < ($5, $6)
+                    AND ($2 IS NULL OR state = $2) AND ($3 IS NULL OR code = $3)
+                    AND ($4 IS NULL OR provider = $4)
+                ORDER BY notification DESC, id DESC LIMIT $7)
+                ORDER BY notification DESC, id DESC LIMIT $7"
+            ),
+        };
+        let (notification, id) = before.map_or((Uuid::max(), Uuid::max()), |before| {
+            (before.notification.into(), before.id.into())
+        });
+        let read = read.bind(app).bind(state).bind(code).bind(provider);
+        self.all(read.bind(notification).bind(id).bind(limit)).await
+    }
+
+    async fn open_counts(
+        &mut self,
+        app: AppKey,
+        broadcast: Option<BroadcastId>,
+    ) -> StoreResult<Vec<OpenCount>> {
+        let count = "SELECT route, state, discards, broadcast, count(*), min(due_at)
+            FROM @open_deliveries WHERE app = $1 AND ($2 IS NULL OR broadcast = $2)
+            GROUP BY route, state, discards, broadcast";
+        self.all(sql(count).bind(app).bind(broadcast)).await
+    }
+
+    async fn add_tallies(&mut self, app: AppKey, tallies: &[Tally]) -> StoreResult<()> {
+        let add = "INSERT INTO @tallies AS saved
+                (app, shard, period, broadcast, provider, state, code, count)
+            SELECT $1, pg_backend_pid(), period, broadcast, provider, state, coalesce(code, 0), count
+            FROM unnest($2, $3, $4, $5, $6, $7)
+                AS new (period, broadcast, provider, state, code, count)
+            ON CONFLICT (app, period, broadcast, provider, state, code, shard)
+            DO UPDATE SET count = saved.count + excluded.count";
+        let mut tallies: Vec<_> = tallies.iter().collect();
+        tallies.sort_unstable();
+        let each = || tallies.iter();
+        let add = sql(add)
+            .bind(app)
+            .batch(each().map(|tally| tally.period))
+            .batch(each().map(|tally| tally.broadcast.map_or(Uuid::nil(), Uuid::from)))
+            .batch(each().map(|tally| &tally.provider))
+            .batch(each().map(|tally| tally.state))
+            .batch(each().map(|tally| tally.code))
+            .batch(each().map(|tally| tally.count));
+        self.execute(add).await
+    }
+
+    async fn tallies_since(&mut self, app: AppKey, since: Timestamp) -> StoreResult<Vec<Tally>> {
+        self.all(tallies!("app = $1 AND period >= $2").bind(app).bind(since)).await
+    }
+
+    async fn tallies_of(&mut self, broadcasts: &[BroadcastId]) -> StoreResult<Vec<Tally>> {
+        let read =
+            tallies!("broadcast = ANY($1) AND broadcast <> '00000000-0000-0000-0000-000000000000'");
+        self.all(read.batch(broadcasts)).await
+    }
+
+    async fn delete_tallies(&mut self, app: AppKey, before: Timestamp) -> StoreResult<()> {
+        let delete = sql("DELETE FROM @tallies WHERE app = $1 AND period < $2 AND broadcast = $3");
+        self.execute(delete.bind(app).bind(before).bind(Uuid::nil())).await
+    }
+}

@@ -1,0 +1,83 @@
+use async_trait::async_trait;
+use pushwell_domain::Timestamp;
+use pushwell_domain::ports::store::{StoreResult, WebhookRows};
+use pushwell_domain::records::{AppKey, Webhook};
+use uuid::Uuid;
+
+use crate::statement::sql;
+use crate::transaction::PostgresTransaction;
+use crate::values::{Columns, FromColumns};
+
+impl FromColumns for Webhook {
+    fn from_columns(row: &mut Columns<'_>) -> sqlx::Result<Self> {
+        Ok(Self {
+            id: row.read()?,
+            app: row.read()?,
+            recipient: row.read()?,
+            body: row.read()?,
+            attempts: row.read()?,
+            created_at: row.read()?,
+            due_at: row.read()?,
+        })
+    }
+}
+
+#[async_trait]
+impl WebhookRows for PostgresTransaction<'_> {
+    async fn insert_webhooks(&mut self, webhooks: &[Webhook]) -> StoreResult<()> {
+        let insert =
+            "INSERT INTO @webhooks (id, app, recipient, body, attempts, created_at, due_at)
+            SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7)";
+        let each = || webhooks.iter();
+        let insert = sql(insert)
+            .batch(each().map(|webhook| webhook.id))
+            .batch(each().map(|webhook| webhook.app))
+            .batch(each().map(|webhook| webhook.recipient))
+            .batch(each().map(|webhook| &webhook.body))
+            .batch(each().map(|webhook| webhook.attempts))
+            .batch(each().map(|webhook| webhook.created_at))
+            .batch(each().map(|webhook| webhook.due_at));
+        self.execute(insert).await
+    }
+
+    async fn lock_due_webhooks(
+        &mut self,
+        app: AppKey,
+        now: Timestamp,
+        limit: usize,
+    ) -> StoreResult<Vec<Webhook>> {
+        let lock = "SELECT id, app, recipient, body, attempts, created_at, due_at FROM @webhooks
+            WHERE app = $1 AND due_at <= $2 ORDER BY due_at, id LIMIT $3 FOR UPDATE SKIP LOCKED";
+        self.all(sql(lock).bind(app).bind(now).bind(limit)).await
+    }
+
+    async fn save_webhooks(&mut self, webhooks: &[Webhook]) -> StoreResult<()> {
+        let save = "UPDATE @webhooks AS saved SET attempts = new.attempts, due_at = new.due_at
+            FROM unnest($1, $2, $3) AS new (id, attempts, due_at)
+            WHERE saved.id = ANY(ARRAY[new.id])";
+        let mut webhooks: Vec<_> = webhooks.iter().collect();
+        webhooks.sort_unstable_by_key(|webhook| webhook.id);
+        let save = sql(save)
+            .batch(webhooks.iter().map(|webhook| webhook.id))
+            .batch(webhooks.iter().map(|webhook| webhook.attempts))
+            .batch(webhooks.iter().map(|webhook| webhook.due_at));
+        self.execute(save).await
+    }
+
+    async fn delete_webhooks(&mut self, ids: &[Uuid]) -> StoreResult<()> {
+        self.execute(sql("DELETE FROM @webhooks WHERE id = ANY($1)").batch(ids)).await
+    }
+
+    async fn delete_old_webhooks(
+        &mut self,
+        app: AppKey,
+        until: Timestamp,
+        limit: usize,
+    ) -> StoreResult<usize> {
+        let delete = "DELETE FROM @webhooks WHERE id = ANY(ARRAY(
+                SELECT id FROM @webhooks WHERE app = $1 AND created_at <= $2
+                LIMIT $3 FOR UPDATE SKIP LOCKED
+            ))";
+        self.affected(sql(delete).bind(app).bind(until).bind(limit)).await
+    }
+}

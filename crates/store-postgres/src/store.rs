@@ -1,0 +1,160 @@
+//! Opening the store, and running its transactions.
+
+use std::fmt;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use pushwell_domain::ports::queue::Doorbell;
+use pushwell_domain::ports::store::{Access, Ending, Store, StoreResult, Work};
+use sqlx::{Executor, PgConnection, Row, SqlStr};
+
+use crate::doorbell::PostgresDoorbell;
+use crate::error::{reason, store_error};
+use crate::pool::{Lease, Pool};
+use crate::schema::Schema;
+use crate::transaction::PostgresTransaction;
+use crate::vacuum::Vacuum;
+use crate::watchdog::Watchdog;
+use crate::{HostError, HostTransaction, OpenError, PostgresSettings, migrate};
+
+/// Begins a transaction in one round trip, with settings that end when it does.
+///
+/// A frozen client loses its locks before those who wait for them give up. The planner is left
+/// only index lookups and nested loops: statistics on a queue are always out of date, and a plan
+/// made while it was empty must still suit a million rows.
+macro_rules! begin {
+    ($mode:literal) => {
+        concat!(
+            $mode,
+            "; SET LOCAL idle_in_transaction_session_timeout = '5s'
+             ; SET LOCAL tcp_user_timeout = '5s'
+             ; SET LOCAL lock_timeout = '8s'
+             ; SET LOCAL plan_cache_mode = force_generic_plan
+             ; SET LOCAL enable_seqscan = off
+             ; SET LOCAL enable_bitmapscan = off
+             ; SET LOCAL enable_hashjoin = off
+             ; SET LOCAL enable_mergejoin = off
+             ; SET LOCAL max_parallel_workers_per_gather = 0
+             ; SET LOCAL jit = off
+             ; SELECT pg_backend_pid()"
+        )
+    };
+}
+
+const BEGIN_READ: &str = begin!("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+const BEGIN_WRITE: &str =
+    begin!("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; SET LOCAL synchronous_commit = on");
+const BEGIN_SETUP: &str = "BEGIN ISOLATION LEVEL READ COMMITTED
+    ; SET LOCAL idle_in_transaction_session_timeout = '30s'
+    ; SET LOCAL lock_timeout = 0
+    ; SET LOCAL statement_timeout = 0
+    ; SELECT pg_backend_pid()";
+
+/// A store in one schema of a PostgreSQL database. Clones share its connections.
+#[derive(Clone)]
+pub struct PostgresStore {
+    pool: Arc<Pool>,
+    schema: Arc<Schema>,
+    watchdog: Arc<Watchdog>,
+    vacuum: Arc<Vacuum>,
+    doorbell: Arc<PostgresDoorbell>,
+    named_statements: bool,
+}
+
+impl PostgresStore {
+    /// Connects, and checks or migrates the schema. Processes may do so at the same time. A schema
+    /// that is up to date needs no right to create anything.
+    pub async fn connect(settings: PostgresSettings) -> Result<Self, OpenError> {
+        let options = settings.connect_options()?;
+        let schema = Schema::new(&settings.schema)?;
+        let pool = Arc::new(Pool::new(options.clone(), settings.max_connections));
+        let store = Self {
+            doorbell: Arc::new(PostgresDoorbell::new(&pool, &schema, !settings.pgbouncer)),
+            vacuum: Arc::new(Vacuum::new(options.clone(), &schema)),
+            watchdog: Arc::new(Watchdog::new(options)),
+            schema: Arc::new(schema),
+            pool,
+            named_statements: !settings.pgbouncer,
+        };
+
+        let unreachable = |error| OpenError::Unreachable(reason(error));
+        let (mut lease, process) = store.begin(BEGIN_SETUP).await.map_err(unreachable)?;
+        let setup = migrate::set_up(&mut lease.connection, &store.schema, settings.migrate);
+        store.watch(process, setup).await.map_err(unreachable)??;
+        lease.release();
+        Ok(store)
+    }
+
+    /// Wakes, and is woken by, the other processes that use this schema.
+    pub fn doorbell(&self) -> Arc<dyn Doorbell> {
+        self.doorbell.clone()
+    }
+
+    /// Joins a transaction of your own in the store's database, so that what Pushwell writes
+    /// commits or rolls back with it. It must be `READ COMMITTED`, which is Postgres's default.
+    ///
+    /// No setting of the connection is changed, so its own timeouts apply. Pushwell's locks are
+    /// held until it ends: keep it short. After any error it can only be rolled back.
+    pub async fn within<'t>(
+        &'t self,
+        connection: &'t mut PgConnection,
+    ) -> Result<HostTransaction<'t>, HostError> {
+        HostTransaction::join(connection, &self.schema).await
+    }
+
+    /// A connection in a new transaction, and the id of its server process.
+    async fn begin(&self, begin: &'static str) -> StoreResult<(Lease<'_>, i32)> {
+        let (lease, rows) = self.pool.start(SqlStr::from_static(begin)).await?;
+        let process = rows.first().ok_or(sqlx::Error::RowNotFound).and_then(|row| row.try_get(0));
+        Ok((lease, process.map_err(store_error)?))
+    }
+
+    /// Awaits `future` for as long as the server process that it waits for is there.
+    async fn watch<T>(&self, process: i32, future: impl Future<Output = T>) -> StoreResult<T> {
+        tokio::select! {
+            biased;
+            output = future => Ok(output),
+            error = self.watchdog.lost(process) => {
+                self.pool.close_idle();
+                Err(error)
+            }
+        }
+    }
+
+    async fn complete(&self, mut lease: Lease<'_>, work: Work) -> StoreResult<()> {
+        let mut transaction =
+            PostgresTransaction::new(&mut lease.connection, &self.schema, self.named_statements);
+        let ending = work(&mut transaction).await;
+        let PostgresTransaction { failure, dead_rows, .. } = transaction;
+
+        // Postgres answers a `COMMIT` after a failed statement by rolling back, without an error.
+        let (statement, result) = match (ending, failure) {
+            (Ending::Commit, None) => ("COMMIT", Ok(())),
+            (Ending::Commit, Some(failure)) => ("ROLLBACK", Err(failure)),
+            (Ending::Rollback, _) => ("ROLLBACK", Ok(())),
+        };
+        lease.connection.execute(statement).await.map_err(store_error)?;
+        lease.release();
+        self.vacuum.count(dead_rows);
+        result
+    }
+}
+
+#[async_trait]
+impl Store for PostgresStore {
+    async fn run(&self, access: Access, work: Work) -> StoreResult<()> {
+        let begin = match access {
+            Access::Read => BEGIN_READ,
+            Access::Write => BEGIN_WRITE,
+        };
+        let (lease, process) = self.begin(begin).await?;
+        self.watch(process, self.complete(lease, work)).await?
+    }
+}
+
+impl fmt::Debug for PostgresStore {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let schema = self.schema.name();
+        formatter.debug_struct("PostgresStore").field("schema", &schema).finish_non_exhaustive()
+    }
+}
