@@ -15,6 +15,8 @@ use serde_json::json;
 
 use crate::{Environment, Error, Provider};
 
+static P256: &rcgen::SignatureAlgorithm = &rcgen::PKCS_ECDSA_P256_SHA256;
+
 pub(crate) const PROJECT: &str = "pushwell-sandbox";
 pub(crate) const CLIENT_EMAIL: &str = "sender@pushwell-sandbox.example";
 
@@ -147,8 +149,8 @@ static GOOGLE_KEY: LazyLock<Result<(String, Vec<u8>), String>> = LazyLock::new(|
 pub(crate) fn generate(origin: String) -> Result<(Credentials, Keys, ServerConfig), Error> {
     let (ca_pem, tls) = certificates().map_err(Error::credentials)?;
     let (google_pem, google) = GOOGLE_KEY.clone().map_err(Error::credentials)?;
-    let production = KeyPair::generate().map_err(Error::credentials)?;
-    let development = KeyPair::generate().map_err(Error::credentials)?;
+    let production = KeyPair::generate_for(P256).map_err(Error::credentials)?;
+    let development = KeyPair::generate_for(P256).map_err(Error::credentials)?;
     let (vapid, browser) = (p256_key()?, p256_key()?);
     let vapid_public = vapid.public_key().to_uncompressed_point().to_vec();
     let service_account = json!({
@@ -195,9 +197,9 @@ fn certificates() -> Result<(String, ServerConfig), Box<dyn std::error::Error>> 
     root.distinguished_name.push(DnType::CommonName, "Pushwell sandbox root");
     root.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
     root.key_usages = vec![rcgen::KeyUsagePurpose::KeyCertSign];
-    let root = CertifiedIssuer::self_signed(root, KeyPair::generate()?)?;
+    let root = CertifiedIssuer::self_signed(root, KeyPair::generate_for(P256)?)?;
 
-    let key = KeyPair::generate()?;
+    let key = KeyPair::generate_for(P256)?;
     let mut leaf = CertificateParams::new(["127.0.0.1".to_owned(), "localhost".to_owned()])?;
     leaf.distinguished_name.push(DnType::CommonName, "Pushwell sandbox");
     leaf.extended_key_usages = vec![rcgen::ExtendedKeyUsagePurpose::ServerAuth];
