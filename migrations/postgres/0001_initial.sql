@@ -149,7 +149,7 @@ CREATE TABLE open_deliveries (
     due_at bigint NOT NULL,
     received_at bigint,
     opened_at bigint,
-    ticket_issued_at bigint,
+    ticketed_at bigint,
     lane smallint NOT NULL,
     state smallint NOT NULL,
     code smallint,
@@ -174,7 +174,7 @@ CREATE INDEX open_deliveries_due ON open_deliveries (route, lane, due_at, notifi
 
 CREATE TABLE finished_deliveries (LIKE open_deliveries, PRIMARY KEY (notification, id));
 ALTER TABLE finished_deliveries DROP lane;
-CREATE INDEX finished_deliveries_not_accepted ON finished_deliveries (app, state, notification, id)
+CREATE INDEX finished_deliveries_unaccepted ON finished_deliveries (app, state, notification, id)
     WHERE state <> 5;
 
 CREATE TABLE resolutions (

@@ -12,7 +12,7 @@ use crate::values::{Columns, FreeText, FromColumns};
 macro_rules! changing_columns {
     () => {
         " notification, id, generation, route, provider, received_at, opened_at, state, code,
-        attempts, due_at, stop, ticket, ticket_issued_at, log "
+        attempts, due_at, stop, ticket, ticketed_at, log "
     };
 }
 
@@ -155,7 +155,7 @@ impl DeliveryRows for PostgresTransaction<'_> {
                 generation = new.generation, route = new.route, provider = new.provider,
                 received_at = new.received_at, opened_at = new.opened_at, state = new.state,
                 code = new.code, attempts = new.attempts, due_at = new.due_at, stop = new.stop,
-                ticket = new.ticket, ticket_issued_at = new.ticket_issued_at, log = new.log,
+                ticket = new.ticket, ticketed_at = new.ticketed_at, log = new.log,
                 lane = new.lane
             FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16)
                 AS new (",

@@ -1,0 +1,11 @@
+//! The store against real servers.
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+mod doorbell;
+mod host;
+mod opening;
+mod outages;
+mod pgbouncer;
+mod plans;
+mod support;
+mod transactions;

@@ -1,0 +1,121 @@
+use futures_util::future::join_all;
+use pushwell_store_postgres::{OpenError, PostgresSettings, PostgresStore};
+use pushwell_test_servers::{PASSWORD, Postgres};
+
+use crate::support::{add, knows, open, settings};
+
+async fn refusal(settings: PostgresSettings) -> OpenError {
+    PostgresStore::connect(settings).await.unwrap_err()
+}
+
+#[tokio::test]
+async fn processes_that_start_together_migrate_once() {
+    let settings = settings();
+    join_all((0..6).map(|_| open(&settings))).await;
+    let ledger = format!("SELECT version FROM {}.migrations", settings.schema);
+    assert_eq!(Postgres::shared().psql(&ledger).trim(), "1");
+}
+
+#[tokio::test]
+async fn a_newer_schema_is_refused() {
+    let settings = settings();
+    open(&settings).await;
+    Postgres::shared().psql(&format!("INSERT INTO {}.migrations VALUES (99)", settings.schema));
+    assert_eq!(refusal(settings).await, OpenError::SchemaTooNew { found: 99, known: 1 });
+}
+
+#[tokio::test]
+async fn without_migrating_only_a_current_schema_opens() {
+    let migrating = settings();
+    let mut cautious = migrating.clone();
+    cautious.migrate = false;
+    assert!(refusal(cautious.clone()).await.to_string().contains("pushwell migrate"));
+    open(&migrating).await;
+    open(&cautious).await;
+}
+
+#[tokio::test]
+async fn two_schemas_share_nothing() {
+    let mut unusual = settings();
+    unusual.schema.insert_str(0, "1-Mixed-");
+    let (first, second) = (open(&settings()).await, open(&unusual).await);
+    add(&first, "ada").await.unwrap();
+    assert!(knows(&first, "ada").await);
+    assert!(!knows(&second, "ada").await);
+}
+
+#[tokio::test]
+async fn a_role_needs_only_the_rights_that_it_uses() {
+    let server = Postgres::start();
+    let role = |name| PostgresSettings::new(server.url().replace("postgres@", &format!("{name}@")));
+    server.psql("CREATE ROLE owner LOGIN; CREATE ROLE worker LOGIN");
+    assert!(matches!(refusal(role("owner")).await, OpenError::Setup(why) if why.contains("42501")));
+
+    server.psql("CREATE SCHEMA pushwell AUTHORIZATION owner");
+    open(&role("owner")).await;
+    server.psql(
+        "GRANT USAGE ON SCHEMA pushwell TO worker;
+         GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA pushwell TO worker;
+         GRANT USAGE ON ALL SEQUENCES IN SCHEMA pushwell TO worker",
+    );
+    add(&open(&role("worker")).await, "ada").await.unwrap();
+    assert_eq!(
+        server.psql("SELECT count(*) FROM pg_tables WHERE schemaname = 'public'").trim(),
+        "0"
+    );
+}
+
+#[tokio::test]
+async fn a_database_that_cannot_hold_unicode_is_refused() {
+    let server = Postgres::start();
+    server.psql("CREATE DATABASE old ENCODING 'LATIN1' TEMPLATE template0");
+    let settings = PostgresSettings::new(format!("{}?dbname=old", server.url()));
+    assert_eq!(refusal(settings).await, OpenError::Encoding("LATIN1".to_owned()));
+}
+
+#[tokio::test]
+async fn bad_schema_names_are_refused() {
+    for name in ["", "a\"b", "a.b", "a b", "pg_temp", "é", &"a".repeat(64)] {
+        let mut settings = settings();
+        settings.schema = name.to_owned();
+        assert_eq!(refusal(settings).await, OpenError::BadSchemaName, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn bad_urls_are_refused_without_their_password() {
+    for url in [
+        "hunter2",
+        "postgres:hunter2",
+        "mysql://ada:hunter2@127.0.0.1/shop",
+        "postgres://ada:hunter2@127.0.0.1:port/shop",
+        "postgres://ada:hunter2@127.0.0.1/shop?sslmode=hunter2",
+        "postgres://localhost:1/hunter2@127.0.0.1/shop",
+        "postgres://localhost:1?hunter2@127.0.0.1/shop",
+    ] {
+        let settings = PostgresSettings::new(url);
+        let error = refusal(settings.clone()).await;
+        assert!(matches!(error, OpenError::BadUrl(_)), "{url}: {error}");
+        assert!(!format!("{settings:?} {error} {error:?}").contains("hunter2"));
+    }
+}
+
+#[tokio::test]
+async fn tls_is_verified_and_no_refusal_shows_the_password() {
+    let server = Postgres::start_with_tls();
+    let store = open(&PostgresSettings::new(format!(" {}&unknown=1\n", server.url()))).await;
+    add(&store, "ada").await.unwrap();
+    assert!(!format!("{store:?}").contains(PASSWORD));
+
+    let (untrusted, _) = server.url().split_once("&sslrootcert").unwrap();
+    let mistyped = server.url().replace(PASSWORD, &format!("{PASSWORD}x"));
+    for (url, cause) in [(untrusted, "certificate"), (&mistyped, "password authentication")] {
+        let error = refusal(PostgresSettings::new(url)).await;
+        assert!(matches!(&error, OpenError::Unreachable(why) if why.contains(cause)), "{error}");
+        assert!(!format!("{error} {error:?}").contains(PASSWORD));
+    }
+
+    server.stop();
+    let error = refusal(PostgresSettings::new(server.url())).await;
+    assert!(matches!(&error, OpenError::Unreachable(why) if !why.contains(PASSWORD)), "{error}");
+}
