@@ -1,0 +1,15 @@
+//! Pushwell's adapter for the Apple Push Notification service: HTTP/2 with a signed provider
+//! token, in the production and sandbox environments.
+
+mod adapter;
+mod classify;
+mod device_token;
+mod gateway;
+mod overrides;
+mod provider_token;
+mod render;
+mod settings;
+mod verify;
+
+pub use adapter::Apns;
+pub use settings::ApnsSettings;

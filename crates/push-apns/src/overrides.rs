@@ -1,0 +1,114 @@
+//! What `overrides.apns` may change, and how its headers must agree with each other.
+
+use http::{HeaderMap, HeaderName, HeaderValue};
+use pushwell_domain::{Invalid, InvalidValue, Json, JsonObject, Message, Provider};
+use pushwell_push_http::check_header_text;
+use pushwell_push_http::overrides::{Shape, patch_for, value_at};
+
+use crate::render::{MAX_COLLAPSE_ID, PRIORITY, PUSH_TYPE, TOPIC};
+
+const PUSH_TYPES: Shape = Shape::OneOf(&[
+    "alert",
+    "background",
+    "complication",
+    "controls",
+    "fileprovider",
+    "liveactivity",
+    "location",
+    "pushtotalk",
+    "voip",
+    "widgets",
+]);
+
+const HEADERS: Shape = Shape::Closed(&[
+    ("apns-push-type", Shape::Required(&PUSH_TYPES)),
+    ("apns-topic", Shape::Required(&Shape::Text)),
+    ("apns-priority", Shape::Required(&Shape::OneOf(&["1", "5", "10"]))),
+    ("apns-collapse-id", Shape::Checked(check_collapse_id)),
+    ("apns-expiration", Shape::Guarded),
+    ("apns-id", Shape::Guarded),
+    ("authorization", Shape::Guarded),
+    ("host", Shape::Guarded),
+    (":authority", Shape::Guarded),
+    (":path", Shape::Guarded),
+]);
+
+const PAYLOAD: Shape = Shape::Open(&[("aps", Shape::Required(&Shape::Open(&[])))]);
+
+const REQUEST: Shape =
+    Shape::Closed(&[("headers", HEADERS), ("payload", Shape::Required(&PAYLOAD))]);
+
+/// A message's patches for APNs.
+pub(crate) struct Overrides {
+    headers: JsonObject,
+    pub(crate) payload: Option<Json>,
+}
+
+impl Overrides {
+    pub(crate) fn of(message: &Message) -> Result<Option<Self>, Invalid> {
+        Ok(patch_for(message, &Provider::APNS, REQUEST)?.map(|patch| Self {
+            headers: value_at(&patch, &["headers"]).and_then(|h| h.as_object()).unwrap_or_default(),
+            payload: value_at(&patch, &["payload"]),
+        }))
+    }
+
+    /// Patches `headers`. The topic and the priority follow the push type unless they are given.
+    pub(crate) fn apply(&self, headers: &mut HeaderMap, app_topic: &str) -> Result<(), Invalid> {
+        for (name, value) in &self.headers {
+            let name = HeaderName::try_from(name).map_err(|_| refuse(name, "is not a header"))?;
+            match value.as_string() {
+                Some(text) => set(headers, name, &text)?,
+                None => drop(headers.remove(name)),
+            }
+        }
+        let push_type = headers.get(PUSH_TYPE).and_then(|value| value.to_str().ok()).unwrap_or("");
+        let is_background = push_type == "background";
+        let topic = format!("{app_topic}{}", topic_suffix(push_type));
+        if self.given(&TOPIC).is_some_and(|given| given != topic) {
+            let problem = format!("must be {topic} for the push type {push_type}, or be left out");
+            return Err(refuse(TOPIC.as_str(), problem));
+        }
+        set(headers, TOPIC, &topic)?;
+        match self.given(&PRIORITY).as_deref() {
+            Some("1" | "10") if is_background => {
+                Err(refuse(PRIORITY.as_str(), "must be 5 for a background push"))
+            }
+            None if is_background => set(headers, PRIORITY, "5"),
+            _ => Ok(()),
+        }
+    }
+
+    fn given(&self, header: &HeaderName) -> Option<String> {
+        self.headers.get(header.as_str())?.as_string()
+    }
+}
+
+fn topic_suffix(push_type: &str) -> &'static str {
+    match push_type {
+        "complication" => ".complication",
+        "controls" => ".push-type.controls",
+        "fileprovider" => ".pushkit.fileprovider",
+        "liveactivity" => ".push-type.liveactivity",
+        "location" => ".location-query",
+        "pushtotalk" => ".voip-ptt",
+        "voip" => ".voip",
+        "widgets" => ".push-type.widgets",
+        _ => "",
+    }
+}
+
+fn set(headers: &mut HeaderMap, name: HeaderName, text: &str) -> Result<(), Invalid> {
+    let value = HeaderValue::from_str(text);
+    let value = value.map_err(|_| refuse(name.as_str(), "cannot stand in a header"))?;
+    headers.insert(name, value);
+    Ok(())
+}
+
+fn refuse(header: &str, problem: impl Into<String>) -> Invalid {
+    Invalid::new(format!("overrides.apns.headers.{header}"), problem.into())
+}
+
+fn check_collapse_id(value: &Json) -> Result<(), InvalidValue> {
+    let text = value.as_string().ok_or(InvalidValue::new("must be a string"))?;
+    check_header_text(&text, MAX_COLLAPSE_ID)
+}

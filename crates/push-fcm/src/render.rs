@@ -1,0 +1,127 @@
+//! A message in FCM's words.
+
+use std::time::Duration;
+
+use pushwell_domain::{Invalid, Message, Priority, Provider, Render, Timestamp};
+use pushwell_push_http::overrides::apply;
+use pushwell_push_http::{check_header_text, to_json};
+
+use crate::wire::{
+    Android, AndroidNotification, Apns, ApnsHeaders, ApnsPayload, Aps, Data, FcmMessage,
+    Notification, WebPush, WebPushHeaders,
+};
+use crate::{overrides, size};
+
+const MAX_TTL_SECONDS: u64 = 28 * 86_400;
+pub(crate) const MAX_COLLAPSE_ID: usize = 64;
+
+/// What one request adds to a message.
+#[derive(Clone, Copy)]
+pub(crate) struct Envelope<'a> {
+    pub(crate) token: &'a str,
+    pub(crate) render: Render,
+    pub(crate) expires_at: Timestamp,
+    pub(crate) time_left: Duration,
+}
+
+/// Refuses a message that FCM would refuse for some device.
+pub(crate) fn check(message: &Message) -> Result<(), Invalid> {
+    let (expires_at, time_left) = (Timestamp::MAX, Duration::MAX);
+    let envelope = |render| Envelope { token: "", render, expires_at, time_left };
+    render(message, envelope(Render::System))?;
+    render(message, envelope(Render::App)).map(drop)
+}
+
+/// The inner `message` of a request, as JSON.
+pub(crate) fn render(message: &Message, envelope: Envelope<'_>) -> Result<Vec<u8>, Invalid> {
+    let tag = message.tag();
+    if let Some(tag) = &tag {
+        check_header_text(tag, MAX_COLLAPSE_ID).map_err(|error| error.at("collapse_key"))?;
+    }
+    let patch = overrides::patch(message, envelope.render)?;
+    message.fit(&Provider::FCM, size::LIMIT, |body| {
+        let mut json = Draft { message, envelope, body, tag: tag.as_deref() }.to_json()?;
+        if let Some(patch) = &patch {
+            json = apply(&json, patch)?;
+        }
+        let size = size::at_most(&json);
+        Ok((json, size))
+    })
+}
+
+/// A message with its body cut to one length.
+struct Draft<'a> {
+    message: &'a Message,
+    envelope: Envelope<'a>,
+    body: Option<&'a str>,
+    tag: Option<&'a str>,
+}
+
+impl Draft<'_> {
+    fn to_json(&self) -> Result<Vec<u8>, Invalid> {
+        let Self { message, envelope, body, tag } = *self;
+        let (content, title) = (&message.content, message.text.title.as_deref());
+        let system_draws = content.is_visible() && envelope.render != Render::App;
+        let badge = message.badge.filter(|_| !system_draws).map(|badge| badge.to_string());
+        let for_the_app: &[_] = if content.is_visible() && !system_draws {
+            &[
+                ("pushwell_title", title),
+                ("pushwell_body", body),
+                ("pushwell_badge", badge.as_deref()),
+                ("pushwell_sound", message.sound()),
+                ("pushwell_tag", tag),
+                ("pushwell_thread", content.thread.as_deref()),
+                ("pushwell_action_category", content.action_category.as_deref()),
+                ("pushwell_android_channel", message.android_channel.as_deref()),
+            ]
+        } else {
+            &[("pushwell_badge", badge.as_deref())]
+        };
+        let ttl = envelope.time_left.as_secs().min(MAX_TTL_SECONDS);
+        let priority = if content.priority == Priority::Normal { "normal" } else { "high" };
+        let image = message.text.image.as_deref();
+        to_json(&FcmMessage {
+            token: envelope.token,
+            notification: system_draws.then_some(Notification { title, body, image }),
+            data: Data { message, content: for_the_app },
+            android: Android {
+                ttl,
+                priority,
+                collapse_key: content.collapse_key.as_deref(),
+                notification: system_draws.then(|| AndroidNotification {
+                    tag,
+                    channel_id: message.android_channel.as_deref(),
+                    sound: message.sound(),
+                    notification_count: message.badge,
+                    click_action: content.action_category.as_deref(),
+                }),
+            },
+            apns: self.apns(),
+            webpush: WebPush { headers: WebPushHeaders { ttl, urgency: priority } },
+        })
+    }
+
+    /// The token may be an iPhone's, and nothing under `android` carries over.
+    fn apns(&self) -> Apns<'_> {
+        let Self { message, envelope, body, tag } = *self;
+        let (content, is_visible) = (&message.content, message.content.is_visible());
+        let is_urgent = !content.background && content.priority != Priority::Normal;
+        let title = message.text.title.as_deref();
+        let headers = ApnsHeaders {
+            push_type: if content.background { "background" } else { "alert" },
+            priority: if is_urgent { "10" } else { "5" },
+            expiration: envelope.expires_at.seconds(),
+            collapse_id: tag,
+        };
+        let aps = Aps {
+            alert: is_visible.then_some(Notification { title, body, image: None }),
+            badge: message.badge,
+            sound: message.sound(),
+            content_available: content.background.then_some(1),
+            mutable_content: is_visible.then_some(1),
+            category: content.action_category.as_deref().filter(|_| is_visible),
+            thread_id: content.thread.as_deref().filter(|_| is_visible),
+        };
+        Apns { headers, payload: ApnsPayload { aps } }
+    }
+}

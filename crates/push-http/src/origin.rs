@@ -1,0 +1,80 @@
+//! Where a provider is.
+
+use std::fmt;
+use std::str::FromStr;
+
+use http::Uri;
+use http::uri::{Authority, PathAndQuery, Scheme};
+use pushwell_domain::InvalidValue;
+use url::Url;
+
+/// An HTTPS origin: a host and a port, and nothing else.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Origin(Authority);
+
+impl Origin {
+    /// The origin of `url`, if that is HTTPS and holds no user name or password.
+    pub fn of(url: &Url) -> Option<Self> {
+        let plain =
+            url.scheme() == "https" && url.username().is_empty() && url.password().is_none();
+        plain.then(|| url.authority().parse().ok().map(Self)).flatten()
+    }
+
+    /// The host's name or address, in lower case and without an IPv6 address's brackets.
+    pub fn host(&self) -> &str {
+        self.0.host().trim_start_matches('[').trim_end_matches(']')
+    }
+
+    /// The port.
+    pub fn port(&self) -> u16 {
+        self.0.port_u16().unwrap_or(443)
+    }
+
+    /// The URI of `path` at this origin.
+    pub fn join(&self, path: String) -> http::Result<Uri> {
+        let path = PathAndQuery::try_from(path)?;
+        Uri::builder().scheme(Scheme::HTTPS).authority(self.0.clone()).path_and_query(path).build()
+    }
+}
+
+impl FromStr for Origin {
+    type Err = InvalidValue;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Url::parse(text.trim())
+            .ok()
+            .filter(|url| url.path() == "/" && url.query().is_none() && url.fragment().is_none())
+            .and_then(|url| Self::of(&url))
+            .ok_or_else(|| {
+                InvalidValue::new(
+                    "must be an https origin with no path, such as https://push.example.com:8443",
+                )
+            })
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "https://{}", self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_origin_has_one_spelling() {
+        let origin: Origin = " HTTPS://Push.Example.com:443/ ".parse().unwrap();
+        assert_eq!(origin.to_string(), "https://push.example.com");
+        let origin: Origin = "https://[::1]:2197".parse().unwrap();
+        assert_eq!((origin.host(), origin.port()), ("::1", 2197));
+    }
+
+    #[test]
+    fn anything_more_or_less_is_refused() {
+        for text in ["", "a.test", "http://a.test", "https://a.test/x", "https://u@a.test"] {
+            assert!(text.parse::<Origin>().is_err(), "{text}");
+        }
+    }
+}
