@@ -1,0 +1,22 @@
+//! Pushwell's store on SQLite: one file, which any number of processes on one machine may share.
+//!
+//! This crate only joins Pushwell's own crates, and is outside the stability promise.
+//!
+//! One thread writes, each transaction under SQLite's only write lock, so the port's `lock_…`
+//! methods need only read. A few more threads read snapshots beside it. A commit is on disk before
+//! it is answered.
+
+mod doorbell;
+mod error;
+mod link;
+mod migrate;
+mod open;
+mod rows;
+mod sql;
+mod store;
+mod threads;
+mod transaction;
+
+pub use error::OpenError;
+pub use open::SqliteSettings;
+pub use store::SqliteStore;

@@ -1,0 +1,117 @@
+use async_trait::async_trait;
+use pushwell_domain::ports::store::{Reseal, SealedRows, StoreResult};
+use pushwell_domain::records::{ContentId, Place, Sealed};
+
+use crate::sql::{After, Bind, Decode};
+use crate::transaction::SqliteTransaction;
+
+const TOKENS: &str =
+    "SELECT key, token FROM devices WHERE key > ? AND token IS NOT NULL ORDER BY key LIMIT ?";
+const ENVELOPE_KEYS: &str = "
+    SELECT key, envelope_key FROM devices WHERE key > ? AND envelope_key IS NOT NULL
+    ORDER BY key LIMIT ?";
+const CONTENTS: &str = "SELECT id, sealed FROM contents WHERE id > ? ORDER BY id LIMIT ?";
+
+#[async_trait]
+impl SealedRows for SqliteTransaction<'_> {
+    async fn ensure_secret(&mut self, candidate: &Sealed) -> StoreResult<Sealed> {
+        if let Some(secret) = self.secret()? {
+            return Ok(secret);
+        }
+        self.execute("UPDATE store SET secret = ?", candidate)?;
+        Ok(candidate.clone())
+    }
+
+    async fn insert_contents(&mut self, contents: &[(ContentId, Sealed)]) -> StoreResult<()> {
+        self.execute_each("INSERT INTO contents (id, sealed) VALUES (?, ?)", contents).map(drop)
+    }
+
+    async fn contents(&mut self, ids: &[ContentId]) -> StoreResult<Vec<(ContentId, Sealed)>> {
+        self.select_each("SELECT id, sealed FROM contents WHERE id = ?", ids)
+    }
+
+    async fn delete_contents(&mut self, ids: &[ContentId]) -> StoreResult<()> {
+        self.execute_each("DELETE FROM contents WHERE id = ?", ids).map(drop)
+    }
+
+    async fn count_sealed(&mut self) -> StoreResult<u64> {
+        let sql = "SELECT (SELECT count(secret) FROM store)
+                        + (SELECT count(token) + count(envelope_key) FROM devices)
+                        + (SELECT count(*) FROM contents)";
+        self.get(sql, ())
+    }
+
+    async fn sealed_after(
+        &mut self,
+        after: Option<Place>,
+        limit: usize,
+    ) -> StoreResult<Vec<(Place, Sealed)>> {
+        // For each kind of place: `None` if the walk is past it, else where in it to go on.
+        let (tokens, envelope_keys, contents) = match after {
+            None | Some(Place::Secret) => (Some(None), Some(None), None),
+            Some(Place::Token(key)) => (Some(Some(key)), Some(None), None),
+            Some(Place::EnvelopeKey(key)) => (None, Some(Some(key)), None),
+            Some(Place::Content(id)) => (None, None, Some(id)),
+        };
+        let mut page = Page { values: Vec::new(), limit };
+        if after.is_none() && limit > 0 {
+            page.values.extend(self.secret()?.map(|secret| (Place::Secret, secret)));
+        }
+        if let Some(after) = tokens {
+            page.fill(self, TOKENS, After(after), Place::Token)?;
+        }
+        if let Some(after) = envelope_keys {
+            page.fill(self, ENVELOPE_KEYS, After(after), Place::EnvelopeKey)?;
+        }
+        page.fill(self, CONTENTS, After(contents), Place::Content)?;
+        Ok(page.values)
+    }
+
+    async fn reseal(&mut self, changes: &[Reseal]) -> StoreResult<u64> {
+        changes.iter().try_fold(0, |written, Reseal { place, old, new }| {
+            let changed = match place {
+                Place::Secret => {
+                    self.execute("UPDATE store SET secret = ? WHERE secret = ?", (new, old))
+                }
+                Place::Token(key) => self.execute(
+                    "UPDATE devices SET token = ? WHERE key = ? AND token = ?",
+                    (new, key, old),
+                ),
+                Place::EnvelopeKey(key) => self.execute(
+                    "UPDATE devices SET envelope_key = ? WHERE key = ? AND envelope_key = ?",
+                    (new, key, old),
+                ),
+                Place::Content(id) => self.execute(
+                    "UPDATE contents SET sealed = ? WHERE id = ? AND sealed = ?",
+                    (new, id, old),
+                ),
+            };
+            Ok(written + u64::from(changed? > 0))
+        })
+    }
+}
+
+impl SqliteTransaction<'_> {
+    fn secret(&mut self) -> StoreResult<Option<Sealed>> {
+        self.get("SELECT secret FROM store", ())
+    }
+}
+
+/// A page of the walk, which may span several kinds of place.
+struct Page {
+    values: Vec<(Place, Sealed)>,
+    limit: usize,
+}
+
+impl Page {
+    fn fill<K: Decode>(
+        &mut self,
+        transaction: &mut SqliteTransaction<'_>,
+        sql: &str,
+        after: impl Bind,
+        place: fn(K) -> Place,
+    ) -> StoreResult<()> {
+        let room = self.limit - self.values.len();
+        transaction.scan(sql, (after, room), |(key, sealed)| self.values.push((place(key), sealed)))
+    }
+}

@@ -1,0 +1,70 @@
+//! The store, as the rest of Pushwell sees it.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use async_trait::async_trait;
+use pushwell_domain::ports::queue::Doorbell;
+use pushwell_domain::ports::store::{Access, Store, StoreResult, Work};
+use tokio::sync::Mutex;
+
+use crate::doorbell::Silent;
+use crate::error::OpenError;
+use crate::link::{Link, PATIENCE};
+use crate::open::{self, SqliteSettings};
+use crate::threads::Threads;
+
+/// A store in one SQLite file. Dropping it waits for the work in hand, and closes the file.
+pub struct SqliteStore(Runner);
+
+enum Runner {
+    Threads(Threads),
+    Inline(Box<Mutex<Link>>),
+}
+
+impl SqliteStore {
+    /// Opens the store. It blocks while it migrates, and for up to five seconds on a locked file.
+    pub fn open(settings: SqliteSettings) -> Result<Self, OpenError> {
+        let (link, path) = open::file(&settings)?;
+        let threads = Threads::start(link, &path);
+        Ok(Self(Runner::Threads(threads.map_err(|error| open::out_of_reach(&path, error))?)))
+    }
+
+    /// A store that starts no threads, and runs one transaction at a time on the caller's task,
+    /// which it blocks. That makes a simulation repeatable. It is in the file at `path`, which it
+    /// migrates, or with `None` in memory. Its doorbell never rings.
+    pub fn inline(path: Option<&Path>) -> Result<Self, OpenError> {
+        let link = match path {
+            Some(path) => open::file(&SqliteSettings::new(path))?.0,
+            None => open::memory()?,
+        };
+        Ok(Self(Runner::Inline(Box::new(Mutex::new(link)))))
+    }
+
+    /// Rings when another process has committed to the file.
+    pub fn doorbell(&self) -> Arc<dyn Doorbell> {
+        match &self.0 {
+            Runner::Threads(threads) => threads.doorbell(),
+            Runner::Inline(_) => Arc::new(Silent),
+        }
+    }
+}
+
+#[async_trait]
+impl Store for SqliteStore {
+    async fn run(&self, access: Access, work: Work) -> StoreResult<()> {
+        let deadline = Instant::now() + PATIENCE;
+        match &self.0 {
+            Runner::Threads(threads) => threads.run(access, work, deadline).await,
+            Runner::Inline(link) => link.lock().await.run(access, work, deadline).await,
+        }
+    }
+}
+
+impl fmt::Debug for SqliteStore {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("SqliteStore").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,90 @@
+//! Keeps the write-ahead log short, without making writes wait for most of that work.
+//!
+//! Left to itself SQLite copies the log into the file inside a commit, and starts the log afresh
+//! only if no reader happens to be in it. Here another thread copies while writes go on. The writer
+//! then copies the little that came meanwhile, and waits briefly for readers to leave.
+
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use super::spawn;
+use crate::link::{Link, Role};
+
+/// How many pages the log grows between checkpoints: 16 MiB.
+const STRIDE: i64 = 4096;
+/// From this many pages on, shortening the log comes before the speed of writes.
+const LONG: i64 = 4 * STRIDE;
+
+/// How long the writer waits for readers. One that stays longer, such as a backup, makes the log
+/// grow until it leaves.
+const WAIT_FOR_READERS: Duration = Duration::from_millis(5);
+const WAIT_FOR_READERS_WHEN_LONG: Duration = Duration::from_millis(250);
+
+/// SQLite syncs the file only after a pass that no commit has overtaken. Each is shorter than the
+/// last, so with a few the sync too is likely to happen off the writer's thread.
+const PASSES: usize = 3;
+
+pub(super) struct Checkpoints {
+    path: PathBuf,
+    copier: Option<JoinHandle<rusqlite::Result<()>>>,
+    /// The log's length when the last checkpoint ended, or 0 once it has started afresh.
+    dealt_with: i64,
+}
+
+impl Checkpoints {
+    pub(super) fn take_over(writer: &mut Link, path: &Path) -> rusqlite::Result<Self> {
+        writer.until(Instant::now()).pragma_update(None, "wal_autocheckpoint", 0)?;
+        Ok(Self { path: path.to_owned(), copier: None, dealt_with: 0 })
+    }
+
+    /// Does what is due, between two of the writer's transactions.
+    pub(super) fn tend(&mut self, writer: &mut Link) -> rusqlite::Result<()> {
+        let pages = checkpoint(writer, "PRAGMA wal_checkpoint(NOOP)", Duration::ZERO)?;
+        if pages < self.dealt_with {
+            self.dealt_with = 0;
+        }
+        let grown = pages - self.dealt_with;
+        if let Some(copier) = self.copier.take_if(|copier| copier.is_finished() || grown >= LONG) {
+            if let Ok(Err(error)) = copier.join() {
+                tracing::warn!(%error, "the write-ahead log could not be copied");
+            }
+            // Under a light load the log has started afresh already.
+            if grown >= STRIDE {
+                return self.finish(writer, pages);
+            }
+        } else if self.copier.is_none() && grown >= STRIDE {
+            let path = self.path.clone();
+            match spawn("sqlite-checkpoint", move || copy(&path)) {
+                Ok(copier) => self.copier = Some(copier),
+                Err(_) => return self.finish(writer, pages),
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, writer: &mut Link, pages: i64) -> rusqlite::Result<()> {
+        self.dealt_with = pages;
+        let wait = if pages < LONG { WAIT_FOR_READERS } else { WAIT_FOR_READERS_WHEN_LONG };
+        checkpoint(writer, "PRAGMA wal_checkpoint(RESTART)", wait).map(drop)
+    }
+}
+
+impl Drop for Checkpoints {
+    fn drop(&mut self) {
+        // Whatever it failed to copy is still in the log.
+        let _ = self.copier.take().map(JoinHandle::join);
+    }
+}
+
+fn copy(path: &Path) -> rusqlite::Result<()> {
+    let mut link = Link::open(path, Role::Reader)?;
+    (0..PASSES).try_for_each(|_| {
+        checkpoint(&mut link, "PRAGMA wal_checkpoint(PASSIVE)", Duration::ZERO).map(drop)
+    })
+}
+
+/// Returns the pages in the log. Being kept from finishing is not an error.
+fn checkpoint(link: &mut Link, pragma: &str, wait: Duration) -> rusqlite::Result<i64> {
+    link.until(Instant::now() + wait).query_row(pragma, (), |row| row.get(1))
+}

@@ -1,0 +1,85 @@
+//! The threads that keep SQLite's blocking calls off the runtime.
+
+mod checkpoint;
+mod job;
+mod mailbox;
+mod readers;
+mod writer;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Instant;
+
+use pushwell_domain::ports::store::{Access, StoreResult, Work};
+use tokio::sync::oneshot;
+
+use self::job::Job;
+pub(crate) use self::mailbox::Mailbox;
+use self::readers::Readers;
+use self::writer::Writer;
+use crate::doorbell::Bell;
+use crate::error::unavailable;
+use crate::link::Link;
+
+/// One writer, and readers as they are needed.
+pub(crate) struct Threads {
+    readers: Readers,
+    writes: Arc<Mailbox>,
+    writer: Option<JoinHandle<()>>,
+    bell: Arc<Bell>,
+}
+
+impl Threads {
+    pub(crate) fn start(link: Link, path: &Path) -> io::Result<Self> {
+        let writes = Arc::new(Mailbox::new());
+        let bell = Arc::new(Bell::new(Arc::clone(&writes)));
+        let writer = Writer::new(link, path, Arc::clone(&bell)).map_err(io::Error::other)?;
+        let mailbox = Arc::clone(&writes);
+        let writer = spawn("sqlite-writer", move || writer.serve(&mailbox))?;
+        Ok(Self { readers: Readers::new(path), writes, writer: Some(writer), bell })
+    }
+
+    pub(crate) fn doorbell(&self) -> Arc<Bell> {
+        Arc::clone(&self.bell)
+    }
+
+    pub(crate) async fn run(
+        &self,
+        access: Access,
+        work: Work,
+        deadline: Instant,
+    ) -> StoreResult<()> {
+        let (reply, answer) = oneshot::channel();
+        let job = Job { work, deadline, reply };
+        match access {
+            Access::Read => self.readers.post(job).await?,
+            Access::Write => _ = self.writes.post(job).await,
+        }
+        answer.await.unwrap_or_else(|_| Err(unavailable("its thread has stopped")))
+    }
+}
+
+impl Drop for Threads {
+    /// The writer goes last, and so folds the write-ahead log into the file and removes it.
+    fn drop(&mut self) {
+        self.readers.stop();
+        self.writes.close();
+        self.writer.take().into_iter().for_each(join);
+    }
+}
+
+fn spawn<T: Send + 'static>(
+    name: &str,
+    body: impl FnOnce() -> T + Send + 'static,
+) -> io::Result<JoinHandle<T>> {
+    thread::Builder::new().name(name.to_owned()).spawn(body)
+}
+
+fn join(handle: JoinHandle<()>) {
+    // A piece of work may own the last reference to the store, and drop it on one of its threads.
+    if handle.thread().id() != thread::current().id() && handle.join().is_err() {
+        tracing::error!("one of the store's threads had panicked");
+    }
+}
