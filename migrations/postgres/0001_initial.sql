@@ -161,7 +161,8 @@ CREATE TABLE open_deliveries (
     -- UTF-8. It comes from a provider, and a text column refuses NUL.
     ticket bytea,
     log text,
-    PRIMARY KEY (notification, id)
+    -- A claim adds a second entry for its row. With room for that, no page splits in a drain.
+    PRIMARY KEY (notification, id) WITH (fillfactor = 45)
 ) WITH (
     autovacuum_vacuum_scale_factor = 0.01,
     autovacuum_vacuum_threshold = 2000,

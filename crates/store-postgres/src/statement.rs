@@ -44,3 +44,13 @@ pub(crate) fn distinct<T: Ord>(keys: impl IntoIterator<Item = T>) -> Vec<T> {
     keys.dedup();
     keys
 }
+
+/// A `SELECT` of the rows whose columns are the arrays in these parameters. For 15 columns it takes
+/// a sixth of the time of `FROM unnest(…)`, which first copies each array into a table.
+macro_rules! unnest {
+    ($first:literal $($rest:literal)+) => {
+        concat!("SELECT unnest($", $first, ")" $(, ", unnest($", $rest, ")")+)
+    };
+}
+
+pub(crate) use unnest;

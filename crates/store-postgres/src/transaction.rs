@@ -1,7 +1,10 @@
 //! Runs statements in an open transaction.
 
+use std::collections::HashMap;
+
 use futures_util::TryStreamExt;
 use pushwell_domain::ports::store::{StoreError, StoreResult, Transaction};
+use pushwell_domain::records::DeliveryRef;
 use sqlx::postgres::PgArguments;
 use sqlx::query::Query;
 use sqlx::{PgConnection, Postgres};
@@ -9,7 +12,7 @@ use sqlx::{PgConnection, Postgres};
 use crate::error::store_error;
 use crate::schema::Schema;
 use crate::statement::Statement;
-use crate::values::{Columns, FromColumns};
+use crate::values::{Address, Columns, FromColumns};
 
 pub(crate) struct PostgresTransaction<'t> {
     connection: &'t mut PgConnection,
@@ -19,6 +22,8 @@ pub(crate) struct PostgresTransaction<'t> {
     pub(crate) failure: Option<StoreError>,
     /// How many versions of open deliveries it has left for vacuum.
     pub(crate) dead_rows: usize,
+    /// Where the open deliveries that it has locked are, which spares a lookup when they are saved.
+    pub(crate) addresses: HashMap<DeliveryRef, Address>,
 }
 
 impl Transaction for PostgresTransaction<'_> {}
@@ -29,7 +34,14 @@ impl<'t> PostgresTransaction<'t> {
         schema: &'t Schema,
         named_statements: bool,
     ) -> Self {
-        Self { connection, schema, named_statements, failure: None, dead_rows: 0 }
+        Self {
+            connection,
+            schema,
+            named_statements,
+            failure: None,
+            dead_rows: 0,
+            addresses: HashMap::new(),
+        }
     }
 
     /// All of a statement's rows.

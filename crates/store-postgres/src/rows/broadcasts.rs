@@ -50,7 +50,8 @@ impl BroadcastRows for PostgresTransaction<'_> {
     async fn save_broadcast(&mut self, broadcast: &Broadcast) -> StoreResult<()> {
         let save = with_columns!(
             "INSERT INTO @broadcasts (",
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
+            ")
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)
             ON CONFLICT (id) DO UPDATE SET (",
             ") = ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)"
         )

@@ -3,13 +3,13 @@ use pushwell_domain::ports::store::{DeviceRows, StoreResult};
 use pushwell_domain::records::{Device, DeviceKey, Fingerprint, RecipientKey, Revocation};
 use pushwell_domain::{Locale, TimeZone};
 
-use crate::statement::sql;
+use crate::statement::{distinct, sql, unnest};
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FreeText, FromColumns};
 
 /// A statement with a device's columns between its two parts.
 macro_rules! with_columns {
-    ($before:literal, $after:literal) => {
+    ($before:literal, $after:expr) => {
         sql(concat!(
             $before,
             " key, recipient, id, provider, route, sandbox, token, token_fingerprint, envelope_key,
@@ -69,7 +69,7 @@ impl DeviceRows for PostgresTransaction<'_> {
 
     async fn token_owners(&mut self, tokens: &[Fingerprint]) -> StoreResult<Vec<RecipientKey>> {
         let read = sql("SELECT recipient FROM @devices WHERE token_fingerprint = ANY($1)");
-        Ok(crate::statement::distinct(self.all(read.batch(tokens)).await?))
+        Ok(distinct(self.all(read.batch(tokens)).await?))
     }
 
     async fn reserve_device_keys(&mut self, count: usize) -> StoreResult<Vec<DeviceKey>> {
@@ -84,19 +84,21 @@ impl DeviceRows for PostgresTransaction<'_> {
         let each = || devices.iter();
         let save = with_columns!(
             "INSERT INTO @devices (",
-            ") SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14,
-                $15, $16, $17, $18, $19, $20, $21)
-            ON CONFLICT (key) DO UPDATE SET
-                recipient = excluded.recipient, id = excluded.id, provider = excluded.provider,
-                route = excluded.route, sandbox = excluded.sandbox, token = excluded.token,
-                token_fingerprint = excluded.token_fingerprint,
-                envelope_key = excluded.envelope_key, name = excluded.name,
-                locale = excluded.locale, timezone = excluded.timezone, push = excluded.push,
-                render = excluded.render, generation = excluded.generation,
-                token_generation = excluded.token_generation,
-                revoked_generation = excluded.revoked_generation,
-                created_at = excluded.created_at, registered_at = excluded.registered_at,
-                revoked_reason = excluded.revoked_reason, revoked_at = excluded.revoked_at"
+            concat!(
+                ") ",
+                unnest!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21),
+                " ON CONFLICT (key) DO UPDATE SET
+                    recipient = excluded.recipient, id = excluded.id, provider = excluded.provider,
+                    route = excluded.route, sandbox = excluded.sandbox, token = excluded.token,
+                    token_fingerprint = excluded.token_fingerprint,
+                    envelope_key = excluded.envelope_key, name = excluded.name,
+                    locale = excluded.locale, timezone = excluded.timezone, push = excluded.push,
+                    render = excluded.render, generation = excluded.generation,
+                    token_generation = excluded.token_generation,
+                    revoked_generation = excluded.revoked_generation,
+                    created_at = excluded.created_at, registered_at = excluded.registered_at,
+                    revoked_reason = excluded.revoked_reason, revoked_at = excluded.revoked_at"
+            )
         )
         .batch(each().map(|device| device.key))
         .batch(each().map(|device| device.recipient))

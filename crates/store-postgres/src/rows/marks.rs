@@ -93,7 +93,8 @@ impl MarkRows for PostgresTransaction<'_> {
     ) -> StoreResult<Vec<CollapseMark>> {
         let read = "SELECT found.* FROM unnest($1, $2) AS wanted (recipient, key), LATERAL (
                 SELECT app, recipient, key, occurred_at, notification, keep_until
-                FROM @collapse_marks WHERE recipient = wanted.recipient AND key = wanted.key OFFSET 0
+                FROM @collapse_marks WHERE recipient = wanted.recipient AND key = wanted.key
+                OFFSET 0
             ) AS found";
         let wanted = distinct(keys);
         let read = sql(read)

@@ -13,6 +13,7 @@
 mod apps;
 mod broadcasts;
 mod deliveries;
+mod delivery_columns;
 mod devices;
 mod marks;
 mod notifications;

@@ -7,13 +7,13 @@ use pushwell_domain::records::{
 use pushwell_domain::{NotificationId, Timestamp};
 use uuid::Uuid;
 
-use crate::statement::{Statement, distinct, sql};
+use crate::statement::{Statement, distinct, sql, unnest};
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FromColumns};
 
 /// A statement with a notification's columns between its two parts. Those that change come first.
 macro_rules! with_columns {
-    ($before:literal, $after:literal) => {
+    ($before:literal, $after:expr) => {
         sql(concat!(
             $before,
             " id, recipient, only_device, category, phase, inbox, has_content, key, resolution,
@@ -110,8 +110,10 @@ impl NotificationRows for PostgresTransaction<'_> {
         let each = || rows.iter();
         let insert = with_columns!(
             "INSERT INTO @notifications (",
-            ") SELECT * FROM unnest($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14,
-                $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, $25)"
+            concat!(
+                ") ",
+                unnest!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25)
+            )
         );
         let insert = bind_changing(insert, &rows)
             .batch(each().map(|row| row.app))

@@ -5,7 +5,7 @@ use pushwell_domain::records::{AppKey, Delivery, DeliveryRef, Tally};
 use pushwell_domain::{BroadcastId, Timestamp};
 use uuid::Uuid;
 
-use super::deliveries::with_columns;
+use super::delivery_columns::with_columns;
 use crate::statement::sql;
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FromColumns};
@@ -107,7 +107,8 @@ impl ReportRows for PostgresTransaction<'_> {
     async fn add_tallies(&mut self, app: AppKey, tallies: &[Tally]) -> StoreResult<()> {
         let add = "INSERT INTO @tallies AS saved
                 (app, shard, period, broadcast, provider, state, code, count)
-            SELECT $1, pg_backend_pid(), period, broadcast, provider, state, coalesce(code, 0), count
+            SELECT $1, pg_backend_pid(),
+                period, broadcast, provider, state, coalesce(code, 0), count
             FROM unnest($2, $3, $4, $5, $6, $7)
                 AS new (period, broadcast, provider, state, code, count)
             ON CONFLICT (app, period, broadcast, provider, state, code, shard)

@@ -48,7 +48,8 @@ impl TopicRows for PostgresTransaction<'_> {
             WHERE app = $1 AND topic = $4 AND recipient > $2 ORDER BY recipient LIMIT $3";
         let everyone = "SELECT key, id FROM @recipients
             WHERE app = $1 AND key > $2 AND key > 0 AND EXISTS (
-                SELECT FROM @devices WHERE recipient = recipients.key AND revoked_at IS NULL OFFSET 0
+                SELECT FROM @devices WHERE recipient = recipients.key AND revoked_at IS NULL
+                OFFSET 0
             )
             ORDER BY key LIMIT $3";
         let page =

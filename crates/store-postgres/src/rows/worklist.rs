@@ -5,7 +5,7 @@ use pushwell_domain::ports::store::{LaneHead, StoreResult, WorklistRows};
 use pushwell_domain::records::{AppKey, Delivery, DeliveryRef, Lane, Route, RouteKey};
 use uuid::Uuid;
 
-use super::deliveries::{bind_references, with_columns};
+use super::delivery_columns::{bind_references, with_columns};
 use crate::statement::sql;
 use crate::transaction::PostgresTransaction;
 
@@ -40,10 +40,12 @@ impl WorklistRows for PostgresTransaction<'_> {
     ) -> StoreResult<Vec<Delivery>> {
         let lock = with_columns!(
             "SELECT",
-            "FROM @open_deliveries WHERE route = $1 AND lane = $2 AND due_at <= $3
+            ", ctid FROM @open_deliveries WHERE route = $1 AND lane = $2 AND due_at <= $3
             ORDER BY due_at, notification, id LIMIT $4 FOR UPDATE SKIP LOCKED"
         );
-        Ok(in_due_order(self.all(lock.bind(route).bind(lane).bind(now).bind(limit)).await?))
+        Ok(in_due_order(
+            self.lock_deliveries(lock.bind(route).bind(lane).bind(now).bind(limit)).await?,
+        ))
     }
 
     async fn lock_due_among(
@@ -56,12 +58,14 @@ impl WorklistRows for PostgresTransaction<'_> {
         // `lane + 0` rules out the index by due time, which would be read for each of `among`.
         let lock = with_columns!(
             "SELECT locked.* FROM unnest($1, $2) AS wanted (notification, id), LATERAL (SELECT",
-            "FROM @open_deliveries WHERE notification = wanted.notification AND id = wanted.id
+            ", ctid FROM @open_deliveries
+            WHERE notification = wanted.notification AND id = wanted.id
                 AND route = $3 AND lane + 0 = $4 AND due_at <= $5
             FOR UPDATE SKIP LOCKED) AS locked"
         );
         Ok(in_due_order(
-            self.all(bind_references(lock, among).bind(route).bind(lane).bind(now)).await?,
+            self.lock_deliveries(bind_references(lock, among).bind(route).bind(lane).bind(now))
+                .await?,
         ))
     }
 
@@ -73,7 +77,8 @@ impl WorklistRows for PostgresTransaction<'_> {
         limit: usize,
     ) -> StoreResult<usize> {
         let count = "SELECT count(*) FROM (
-                SELECT FROM @open_deliveries WHERE route = $1 AND lane = $2 AND due_at <= $3 LIMIT $4
+                SELECT FROM @open_deliveries WHERE route = $1 AND lane = $2 AND due_at <= $3
+                LIMIT $4
             ) AS due";
         self.one(sql(count).bind(route).bind(lane).bind(now).bind(limit)).await
     }
@@ -108,7 +113,7 @@ impl WorklistRows for PostgresTransaction<'_> {
         after: Option<DeliveryRef>,
         limit: usize,
     ) -> StoreResult<Vec<DeliveryRef>> {
-        // A delivery's states 1 to 3 are pending, sending and retrying. A broadcast's 4 is cancelled.
+        // States 1 to 3 are pending, sending and retrying. A broadcast's 4 is cancelled.
         let read = "SELECT notification, id FROM @open_deliveries
             WHERE (notification, id) > ($4, $5) AND app = $1 AND (
                 state = 2 AND due_at <= $2

@@ -1,5 +1,6 @@
 //! How values become parameters, and how columns become values.
 
+mod address;
 mod scalars;
 
 use sqlx::encode::IsNull;
@@ -7,6 +8,7 @@ use sqlx::error::BoxDynError;
 use sqlx::postgres::{PgArgumentBuffer, PgHasArrayType, PgRow, PgTypeInfo, PgValueRef};
 use sqlx::{Encode, Postgres, Row, Type, ValueRef};
 
+pub(crate) use address::Address;
 pub(crate) use scalars::FreeText;
 
 type Encoded = Result<IsNull, BoxDynError>;

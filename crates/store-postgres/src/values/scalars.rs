@@ -59,7 +59,11 @@ stored!(
     i64 => |number| Ok(u32::try_from(number)?.try_into()?)
 );
 stored!([Timestamp] as i64, |time| time.millis(), i64 => |millis| Ok(Self::from_millis(millis)));
-stored!([AppKey, DeviceKey, RecipientKey, RouteKey] as i64, |key| key.0, i64 => |key| Ok(Self(key)));
+stored!(
+    [AppKey, DeviceKey, RecipientKey, RouteKey] as i64,
+    |key| key.0,
+    i64 => |key| Ok(Self(key))
+);
 stored!(
     [BroadcastId, DeliveryId, NotificationId] as Uuid,
     |id| Uuid::from(*id),
@@ -74,7 +78,8 @@ stored!(
     &str => |text| Ok(text.parse()?)
 );
 stored!(
-    [BroadcastState, Code, Inbox, Lane, PauseMode, Phase, Render, RevokedReason, State, Stop] as i16,
+    [BroadcastState, Code, Inbox, Lane, PauseMode, Phase, Render, RevokedReason, State, Stop]
+        as i16,
     |value| value.number(),
     i16 => |number| Ok(Self::from_number(number).ok_or("no value has this number")?)
 );
