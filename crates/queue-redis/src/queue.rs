@@ -1,0 +1,110 @@
+//! The `Queue` port.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use pushwell_domain::ports::queue::{Queue, QueueEntry, QueueError};
+use pushwell_domain::records::{AppKey, DeliveryRef, Lane, RouteKey};
+use pushwell_domain::{Invalid, Timestamp};
+
+use crate::endpoint::{Endpoint, RedisSettings};
+use crate::link::{CONNECT_TIMEOUT, Link};
+use crate::listener::listen;
+use crate::names::Names;
+use crate::outbox::Outbox;
+use crate::sets::{self, Batch};
+use crate::task::LazyTask;
+use crate::waiters::Waiters;
+
+const LONGEST_TURN: Duration = Duration::from_secs(28 * 86_400);
+
+/// A queue on Redis. It connects on first use and again after every outage, and subscribes only
+/// once a worker waits. Dropping it closes its connections.
+pub struct RedisQueue {
+    shared: Arc<Shared>,
+    writer: LazyTask,
+    listener: LazyTask,
+}
+
+struct Shared {
+    link: Link,
+    outbox: Outbox,
+    waiters: Waiters,
+}
+
+impl RedisQueue {
+    /// Checks the settings. Redis need not be up.
+    pub fn new(settings: RedisSettings) -> Result<Self, Invalid> {
+        let endpoint = Endpoint::new(&settings)?;
+        let names = Names::new(&settings.name, endpoint.session.db())?;
+        let link = Link::new(endpoint, names);
+        let shared =
+            Arc::new(Shared { link, outbox: Outbox::default(), waiters: Waiters::default() });
+        Ok(Self { shared, writer: LazyTask::default(), listener: LazyTask::default() })
+    }
+
+    fn start_writer(&self) {
+        self.writer.start(|| {
+            let shared = Arc::clone(&self.shared);
+            async move {
+                tokio::join!(shared.link.maintain(), shared.outbox.drain(&shared.link));
+            }
+        });
+    }
+
+    fn link(&self) -> &Link {
+        self.start_writer();
+        &self.shared.link
+    }
+}
+
+#[async_trait]
+impl Queue for RedisQueue {
+    fn keeps_entries(&self) -> bool {
+        true
+    }
+
+    fn announce(&self, app: AppKey, entries: Vec<QueueEntry>) {
+        self.start_writer();
+        self.shared.outbox.push(app, entries);
+        self.shared.waiters.wake(app);
+    }
+
+    async fn refill(&self, app: AppKey, entries: Vec<QueueEntry>) -> Result<(), QueueError> {
+        let written = Batch { entries, apps: [app].into() }.write(self.link()).await;
+        self.shared.waiters.wake(app);
+        written
+    }
+
+    async fn take(
+        &self,
+        route: RouteKey,
+        lane: Lane,
+        now: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<DeliveryRef>, QueueError> {
+        sets::take(self.link(), (route, lane), now, limit).await
+    }
+
+    async fn woken(&self, app: AppKey) {
+        let signal = self.shared.waiters.of(app);
+        self.listener.start(|| {
+            let shared = Arc::clone(&self.shared);
+            async move { listen(&shared.link, &shared.waiters).await }
+        });
+        signal.notified().await;
+    }
+
+    async fn take_recovery_turn(&self, app: AppKey, period: Duration) -> bool {
+        // A little short of the period, or a lone process would find its own last turn in the way.
+        let turn = period.min(LONGEST_TURN) * 9 / 10;
+        let link = self.link();
+        let mut set = redis::cmd("SET");
+        set.arg(link.names.recovery(app)).arg("").arg("NX").arg("PX").arg(turn.as_millis().max(1));
+        let taken =
+            link.run(CONNECT_TIMEOUT, |mut redis| async move { set.query_async(&mut redis).await });
+        // Too many recoveries are harmless, and too few are not.
+        taken.await.unwrap_or(true)
+    }
+}
