@@ -1,1 +1,22 @@
-//! The rules.
+//! The rules over stored records, one subject a module. Outside the stability promise.
+//!
+//! The engine loads records under their locks, calls these, and stores what they leave.
+
+pub mod accept;
+pub mod access;
+pub mod collapse;
+pub mod compose;
+pub mod content;
+pub mod devices;
+pub mod events;
+pub mod fan_out;
+pub mod gate;
+pub mod health;
+mod moment;
+pub mod preferences;
+pub mod release;
+pub mod retention;
+pub mod stop;
+pub mod throttle;
+
+pub use moment::{Moment, Policies};

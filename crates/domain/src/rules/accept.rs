@@ -1,0 +1,187 @@
+//! Accepting a submission: its times, and whether it is a repeat.
+
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use super::{Moment, content};
+use crate::policy::{MAX_TTL, check_ttl};
+use crate::records::{
+    AppKey, Broadcast, BroadcastState, Fingerprint, Inbox, Notification, Phase, RecipientKey,
+};
+use crate::time::{DAY, MINUTE};
+use crate::{Audience, BroadcastId, Category, Invalid, NotificationId, Submission, Timestamp};
+
+/// How far a caller's clock may run ahead of ours.
+const CLOCK_TOLERANCE: Duration = MINUTE.saturating_mul(5);
+const MAX_SCHEDULE: Duration = DAY.saturating_mul(366);
+/// Releasing an audience takes time, so a broadcast lives longer than a single notification.
+const BROADCAST_TTL: Duration = DAY;
+
+/// A submission that has been judged fit, with its times fixed for good.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Accepted {
+    /// Its category.
+    pub category: Category,
+    /// Whether it should enter history.
+    pub wants_history: bool,
+    /// When it was accepted.
+    pub created_at: Timestamp,
+    /// When the event happened.
+    pub occurred_at: Timestamp,
+    /// When the app asked for it to be sent.
+    pub send_at: Option<Timestamp>,
+    /// The instant from which it is no longer sent.
+    pub expires_at: Timestamp,
+    /// The instant from which its key is free again.
+    pub deduplicate_until: Timestamp,
+}
+
+/// The fingerprints of a submission.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Prints {
+    /// Of its idempotency key.
+    pub key: Option<Fingerprint>,
+    /// Of its content, if it has such a key.
+    pub digest: Option<Fingerprint>,
+    /// Of its resolution key.
+    pub resolution: Option<Fingerprint>,
+}
+
+/// Judges a submission to one recipient, and puts its content in its one form.
+pub fn notification(submission: &mut Submission, moment: &Moment<'_>) -> Result<Accepted, Invalid> {
+    let wants_history = submission.history.unwrap_or(true);
+    accept(submission, moment.policies.delivery.ttl, wants_history, moment)
+}
+
+/// Judges a submission to an audience, and puts its content in its one form.
+pub fn broadcast(submission: &mut Submission, moment: &Moment<'_>) -> Result<Accepted, Invalid> {
+    if submission.device.is_some() {
+        return Err(Invalid::new("device", "cannot be given for a broadcast"));
+    }
+    let wants_history = submission.history.unwrap_or(false);
+    accept(submission, BROADCAST_TTL, wants_history, moment)
+}
+
+fn accept(
+    submission: &mut Submission,
+    fallback_ttl: Duration,
+    wants_history: bool,
+    &Moment { policies, now, .. }: &Moment<'_>,
+) -> Result<Accepted, Invalid> {
+    content::check(&mut submission.content, &policies.app)?;
+    let Submission { send_at, ttl, ref content, .. } = *submission;
+    if send_at.is_some_and(|send_at| send_at > now + MAX_SCHEDULE) {
+        return Err(Invalid::new("send_at", "must be at most a year ahead"));
+    }
+    let release_at = release_at(now, send_at);
+    let occurred_at = match submission.occurred_at {
+        Some(given) => occurred_at(given, now)?,
+        None => send_at.unwrap_or(now),
+    };
+    let expires_at = match (submission.expires_at, ttl) {
+        (Some(_), Some(_)) => return Err(Invalid::new("expires_at", "cannot be given together with ttl")),
+        (Some(given), None) if given > release_at + MAX_TTL => {
+            return Err(Invalid::new("expires_at", "must be at most 28 days after the notification is sent"));
+        }
+        (Some(given), None) => given,
+        (None, ttl) => {
+            let ttl = ttl.or(policies.app.category(&content.category).ttl).or(policies.app.ttl);
+            let ttl = ttl.unwrap_or(fallback_ttl);
+            check_ttl(ttl, "ttl")?;
+            send_at.unwrap_or(occurred_at) + ttl
+        }
+    };
+    Ok(Accepted {
+        category: content.category.clone(),
+        wants_history: wants_history && content.is_visible(),
+        created_at: now,
+        occurred_at,
+        send_at,
+        expires_at,
+        deduplicate_until: release_at + policies.retention.deduplication,
+    })
+}
+
+/// The time of an event as a caller gave it. A little ahead is taken as now.
+pub fn occurred_at(given: Timestamp, now: Timestamp) -> Result<Timestamp, Invalid> {
+    if given > now + CLOCK_TOLERANCE {
+        return Err(Invalid::new("occurred_at", "must not be more than 5 minutes ahead; use send_at to schedule"));
+    }
+    Ok(given.min(now))
+}
+
+/// Whether what was accepted under a key still holds it, so that a submission with it is a repeat.
+pub fn holds_key(deduplicate_until: Timestamp, now: Timestamp) -> bool {
+    now < deduplicate_until
+}
+
+fn release_at(created_at: Timestamp, send_at: Option<Timestamp>) -> Timestamp {
+    send_at.map_or(created_at, |send_at| send_at.max(created_at))
+}
+
+impl Accepted {
+    /// The notification, not yet released.
+    pub fn notification(&self, id: NotificationId, app: AppKey, recipient: RecipientKey, prints: Prints) -> Notification {
+        Notification {
+            id,
+            app,
+            recipient: Some(recipient),
+            broadcast: None,
+            only_device: None,
+            category: self.category.clone(),
+            phase: Phase::Scheduled,
+            inbox: Inbox::Absent,
+            wants_history: self.wants_history,
+            has_content: true,
+            key: prints.key,
+            digest: prints.digest,
+            resolution: prints.resolution,
+            created_at: self.created_at,
+            occurred_at: self.occurred_at,
+            send_at: self.send_at,
+            release_at: release_at(self.created_at, self.send_at),
+            expires_at: self.expires_at,
+            deduplicate_until: self.deduplicate_until,
+            read_at: None,
+            resolved_at: None,
+            stopped: None,
+            withdrawn: false,
+            skipped: Vec::new(),
+        }
+    }
+
+    /// The broadcast, with nobody released yet.
+    pub fn broadcast(
+        &self,
+        id: BroadcastId,
+        app: AppKey,
+        audience: &Audience,
+        rate: Option<NonZeroU32>,
+        prints: Prints,
+    ) -> Broadcast {
+        let due_at = release_at(self.created_at, self.send_at);
+        Broadcast {
+            id,
+            app,
+            topic: match audience {
+                Audience::Topic(topic) => Some(topic.clone()),
+                Audience::Everyone => None,
+            },
+            category: self.category.clone(),
+            state: if due_at > self.created_at { BroadcastState::Scheduled } else { BroadcastState::Running },
+            wants_history: self.wants_history,
+            rate,
+            key: prints.key,
+            digest: prints.digest,
+            resolution: prints.resolution,
+            created_at: self.created_at,
+            occurred_at: self.occurred_at,
+            send_at: self.send_at,
+            expires_at: self.expires_at,
+            deduplicate_until: self.deduplicate_until,
+            due_at,
+            cursor: None,
+            recipients: 0,
+        }
+    }
+}

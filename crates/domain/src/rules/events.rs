@@ -1,0 +1,80 @@
+//! What is reported of deliveries: tallies, acknowledgements and webhooks.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::Moment;
+use crate::Timestamp;
+use crate::delivery::State;
+use crate::records::{AckEvent, Delivery, Tally, Webhook, WebhookEvent};
+use crate::time::{DAY, MINUTE};
+
+/// The stretch of time that one tally covers.
+pub const TALLY_PERIOD: Duration = MINUTE.saturating_mul(5);
+/// How long a webhook is retried.
+pub const WEBHOOK_LIFETIME: Duration = DAY;
+
+/// The start of the tally period that holds `time`.
+pub fn period_of(time: Timestamp) -> Timestamp {
+    time - Duration::from_millis(time.millis().unsigned_abs() % (TALLY_PERIOD.as_secs() * 1000))
+}
+
+/// Joins tallies that differ in their count alone.
+pub fn sum(tallies: impl IntoIterator<Item = Tally>) -> Vec<Tally> {
+    let mut counts = BTreeMap::new();
+    for tally in tallies {
+        *counts.entry(Tally { count: 0, ..tally }).or_default() += tally.count;
+    }
+    counts.into_iter().map(|(tally, count)| Tally { count, ..tally }).collect()
+}
+
+/// The tally of one delivery that has just ended.
+pub fn tally(delivery: &Delivery) -> Tally {
+    Tally {
+        period: period_of(delivery.life.due_at),
+        broadcast: delivery.broadcast,
+        provider: delivery.provider.clone(),
+        state: delivery.life.state,
+        code: delivery.life.code,
+        count: 1,
+    }
+}
+
+/// The webhook that reports a delivery's ending in `state`.
+pub fn ending(state: State) -> Option<WebhookEvent> {
+    match state {
+        State::Accepted => Some(WebhookEvent::DeliveryAccepted),
+        State::Failed => Some(WebhookEvent::DeliveryFailed),
+        State::Expired => Some(WebhookEvent::DeliveryExpired),
+        State::Cancelled => Some(WebhookEvent::DeliveryCancelled),
+        State::Pending | State::Sending | State::Retrying | State::Ticketed => None,
+    }
+}
+
+/// Records a device's word, and returns what was news. The first time stands, and what was opened
+/// was received. The delivery's state is the provider's word, and does not change.
+pub fn acknowledge(delivery: &mut Delivery, event: AckEvent, now: Timestamp) -> Vec<WebhookEvent> {
+    let mut news = Vec::new();
+    if delivery.received_at.is_none() {
+        delivery.received_at = Some(now);
+        news.push(WebhookEvent::DeliveryReceived);
+    }
+    if event == AckEvent::Opened && delivery.opened_at.is_none() {
+        delivery.opened_at = Some(now);
+        news.push(WebhookEvent::DeliveryOpened);
+    }
+    news
+}
+
+/// Claims a webhook for one attempt.
+pub fn claim_webhook(webhook: &mut Webhook, moment: &Moment<'_>) {
+    webhook.attempts = webhook.attempts.saturating_add(1);
+    webhook.due_at = moment.now + moment.policies.delivery.lease;
+}
+
+/// The webhook after a failed attempt, unless it is time to give up.
+pub fn retry_webhook(webhook: &Webhook, moment: &Moment<'_>) -> Option<Webhook> {
+    let wait = moment.entropy.jitter().lengthen(moment.policies.delivery.backoff_after(webhook.attempts));
+    let due_at = moment.now + wait;
+    (due_at < webhook.created_at + WEBHOOK_LIFETIME).then(|| Webhook { due_at, ..webhook.clone() })
+}

@@ -1,0 +1,78 @@
+//! Releasing a broadcast's recipients, a page at a time.
+
+use std::time::Duration;
+
+use super::accept::{Accepted, Prints};
+use crate::records::{Broadcast, BroadcastState, Notification, RecipientKey};
+use crate::{NotificationId, Timestamp};
+
+/// A route with fewer due broadcast deliveries than this is about to run dry.
+pub const HUNGRY_BELOW: usize = 3000;
+/// However fast the other routes are, fan-out never gets further than this ahead of a working one.
+pub const FURTHEST_AHEAD: usize = 100_000;
+/// A paced broadcast is released in this many pages a second, so that it flows evenly.
+const PAGES_A_SECOND: u32 = 10;
+
+/// One route's due broadcast deliveries.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Backlog {
+    /// How many there are. Counting may stop at [`FURTHEST_AHEAD`].
+    pub due: usize,
+    /// Whether the broadcast's last page added to them.
+    pub fed: bool,
+    /// Whether the route is held, or cannot be served.
+    pub stalled: bool,
+}
+
+/// Whether delivery has caught up enough for another page. The fastest route that the broadcast
+/// feeds sets the pace, so that a slow or dead one does not delay it.
+pub fn may_continue(backlogs: &[Backlog]) -> bool {
+    let mut fed = backlogs.iter().filter(|route| route.fed).peekable();
+    let wanted = fed.peek().is_none() || fed.any(|route| route.due < HUNGRY_BELOW);
+    wanted && backlogs.iter().all(|route| route.stalled || route.due < FURTHEST_AHEAD)
+}
+
+/// How many recipients the broadcast may release now, at most `batch`.
+pub fn page_size(broadcast: &Broadcast, batch: usize, now: Timestamp) -> usize {
+    if !broadcast.state.is_open() || now < broadcast.due_at {
+        return 0;
+    }
+    broadcast.rate.map_or(batch, |rate| batch.min(rate.get().div_ceil(PAGES_A_SECOND) as usize))
+}
+
+/// Moves the cursor past `released`, a page for which `asked` recipients were asked.
+pub fn advance(broadcast: &mut Broadcast, released: &[RecipientKey], asked: usize, now: Timestamp) {
+    broadcast.cursor = released.last().copied().or(broadcast.cursor);
+    broadcast.recipients += released.len() as u64;
+    if released.len() < asked {
+        (broadcast.state, broadcast.due_at) = (BroadcastState::Done, now);
+        return;
+    }
+    broadcast.state = BroadcastState::Running;
+    let millis = broadcast.rate.map_or(0, |rate| (released.len() as u64 * 1000).div_ceil(rate.get().into()));
+    // Counted from when the page was due, so that the work does not slow the pace; but time that
+    // was lost is not made up for in a burst.
+    broadcast.due_at = (broadcast.due_at + Duration::from_millis(millis)).max(now);
+}
+
+/// Cancels it: nobody more is released, and the gate stops what was.
+pub fn cancel(broadcast: &mut Broadcast, now: Timestamp) {
+    if broadcast.state != BroadcastState::Cancelled {
+        (broadcast.state, broadcast.due_at) = (BroadcastState::Cancelled, now);
+    }
+}
+
+/// One recipient's notification, not yet released. The broadcast keeps the key and the content.
+pub fn notification(broadcast: &Broadcast, id: NotificationId, recipient: RecipientKey, now: Timestamp) -> Notification {
+    let accepted = Accepted {
+        category: broadcast.category.clone(),
+        wants_history: broadcast.wants_history,
+        created_at: now,
+        occurred_at: broadcast.occurred_at,
+        send_at: broadcast.send_at,
+        expires_at: broadcast.expires_at,
+        deduplicate_until: broadcast.deduplicate_until,
+    };
+    let prints = Prints { resolution: broadcast.resolution, ..Prints::default() };
+    Notification { broadcast: Some(broadcast.id), ..accepted.notification(id, broadcast.app, recipient, prints) }
+}

@@ -1,0 +1,58 @@
+//! What every rule about deliveries goes by.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use crate::delivery::{Context, Effect, Event, Lifecycle, step};
+use crate::ports::clock::Entropy;
+use crate::records::Delivery;
+use crate::{AppPolicy, DeliveryPolicy, Provider, ProviderTraits, RetentionPolicy, Timestamp};
+
+/// All the settings that hold for one app.
+#[derive(Debug, Clone, Default)]
+pub struct Policies {
+    /// The app's own.
+    pub app: AppPolicy,
+    /// How deliveries are attempted.
+    pub delivery: DeliveryPolicy,
+    /// How long things are kept.
+    pub retention: RetentionPolicy,
+    /// The facts about each of its providers.
+    pub providers: BTreeMap<Provider, ProviderTraits>,
+}
+
+impl Policies {
+    /// The facts about `provider`. One that is no longer configured may still have deliveries.
+    pub fn traits(&self, provider: &Provider) -> &ProviderTraits {
+        static UNKNOWN: LazyLock<ProviderTraits> = LazyLock::new(ProviderTraits::default);
+        self.providers.get(provider).unwrap_or(&UNKNOWN)
+    }
+}
+
+/// One app at one instant.
+#[derive(Clone, Copy)]
+pub struct Moment<'a> {
+    /// The app's settings.
+    pub policies: &'a Policies,
+    /// The instant.
+    pub now: Timestamp,
+    /// Where ids and jitter come from.
+    pub entropy: &'a dyn Entropy,
+}
+
+impl Moment<'_> {
+    /// Applies an event to a stored delivery.
+    pub fn step(&self, delivery: &mut Delivery, event: Event) -> Option<Effect> {
+        let traits = self.policies.traits(&delivery.provider);
+        let context = Context::new(&self.policies.delivery, traits, self.now, self.entropy.jitter());
+        let life = std::mem::replace(&mut delivery.life, Lifecycle::new(self.now, self.now));
+        let step = step(life, event, &context);
+        delivery.life = step.next;
+        step.effect
+    }
+
+    /// A new id.
+    pub fn id<Id: From<uuid::Uuid>>(&self) -> Id {
+        self.entropy.id(self.now).into()
+    }
+}

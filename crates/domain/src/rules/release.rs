@@ -1,0 +1,156 @@
+//! Releasing a notification: its history entry, and a delivery for each eligible device.
+
+use super::gate::Gate;
+use super::{Moment, Policies, stop};
+use crate::delivery::{Event, Lifecycle, State, Stop};
+use crate::records::{Delivery, Device, Inbox, Notification, Phase, Skip, SkipReason};
+use crate::{Content, Preferences, Timestamp};
+
+/// A recipient as they are at this moment.
+#[derive(Debug, Clone, Copy)]
+pub struct Addressee<'a> {
+    /// Their devices, revoked ones too.
+    pub devices: &'a [Device],
+    /// Their preferences.
+    pub preferences: &'a Preferences,
+}
+
+/// Whether a notification's time has come. One that was not scheduled is due whatever the clocks say.
+pub fn is_due(notification: &Notification, now: Timestamp) -> bool {
+    notification.phase == Phase::Scheduled && notification.release_at <= now.max(notification.created_at)
+}
+
+/// Releases a notification. One that arrives stopped or expired gets deliveries that are final.
+pub fn release(
+    notification: &mut Notification,
+    content: &Content,
+    addressee: Addressee<'_>,
+    gate: &Gate,
+    moment: &Moment<'_>,
+) -> Vec<Delivery> {
+    notification.phase = Phase::Released;
+    if notification.wants_history && addressee.preferences.keeps_history(&notification.category) {
+        notification.inbox = Inbox::Unread;
+    }
+    if gate.resolves(notification) {
+        stop::resolve(notification, moment.now);
+    }
+    if gate.discards_arrivals() {
+        stop::stop(notification, Stop::Paused, moment.now);
+    }
+
+    let mut devices = addressee.devices.iter().filter(|device| is_target(notification, device)).peekable();
+    let nobody = devices.peek().is_none().then_some(SkipReason::NoDevices);
+    let (mut deliveries, mut skipped) = (Vec::new(), Vec::new());
+    match silenced(notification, addressee.preferences, moment.policies).or(nobody) {
+        Some(reason) => skipped.push(Skip { device_id: None, reason }),
+        None => {
+            for device in devices {
+                match device_skip(device, content, moment.policies) {
+                    Some(reason) => skipped.push(Skip { device_id: Some(device.id.clone()), reason }),
+                    None => deliveries.push(open(notification, content, device, addressee.preferences, gate, moment)),
+                }
+            }
+        }
+    }
+    notification.skipped = skipped;
+    deliveries
+}
+
+/// A new delivery in place of a failed one, if a submission now would get one: nothing expired,
+/// stopped or revoked comes back, and nothing comes back twice.
+pub fn redrive(
+    failed: &mut Delivery,
+    notification: &Notification,
+    content: &Content,
+    addressee: Addressee<'_>,
+    gate: &Gate,
+    moment: &Moment<'_>,
+) -> Option<Delivery> {
+    let device = addressee.devices.iter().find(|device| device.key == failed.device)?;
+    let wanted = failed.life.state == State::Failed
+        && !failed.redriven
+        && failed.life.stop.is_none()
+        && failed.generation > device.revoked_generation
+        && !gate.discards_arrivals()
+        && silenced(notification, addressee.preferences, moment.policies).is_none()
+        && device_skip(device, content, moment.policies).is_none();
+    let again = wanted.then(|| open(notification, content, device, addressee.preferences, gate, moment));
+    let again = again.filter(|again| !again.life.state.is_final() && gate.stop_for(again).is_none())?;
+    failed.redriven = true;
+    Some(again)
+}
+
+/// If the device's quiet hours hold this content back now, when they end.
+pub fn quiet_until(
+    content: &Content,
+    device: &Device,
+    preferences: &Preferences,
+    moment: &Moment<'_>,
+) -> Option<Timestamp> {
+    let hours = preferences.quiet_hours?;
+    let zone = device.timezone.as_ref().or(preferences.timezone.as_ref())?;
+    let urgent = content.ignore_quiet_hours || moment.policies.app.category(&content.category).ignore_quiet_hours;
+    if urgent || !content.is_visible() { None } else { hours.until(zone, moment.now) }
+}
+
+fn is_target(notification: &Notification, device: &Device) -> bool {
+    device.revoked.is_none() && notification.only_device.is_none_or(|only| only == device.key)
+}
+
+fn silenced(notification: &Notification, preferences: &Preferences, policies: &Policies) -> Option<SkipReason> {
+    if !policies.app.category(&notification.category).push {
+        Some(SkipReason::HistoryOnly)
+    } else if !preferences.push {
+        Some(SkipReason::RecipientMuted)
+    } else if !preferences.pushes(&notification.category) {
+        Some(SkipReason::CategoryMuted)
+    } else {
+        None
+    }
+}
+
+fn device_skip(device: &Device, content: &Content, policies: &Policies) -> Option<SkipReason> {
+    if !device.push {
+        Some(SkipReason::DeviceMuted)
+    } else if !content.is_visible() && policies.traits(&device.provider).visible_only {
+        Some(SkipReason::NotVisible)
+    } else {
+        None
+    }
+}
+
+fn open(
+    notification: &Notification,
+    content: &Content,
+    device: &Device,
+    preferences: &Preferences,
+    gate: &Gate,
+    moment: &Moment<'_>,
+) -> Delivery {
+    let mut delivery = Delivery {
+        id: moment.id(),
+        notification: notification.id,
+        app: notification.app,
+        recipient: device.recipient,
+        broadcast: notification.broadcast,
+        resolution: notification.resolution,
+        occurred_at: notification.occurred_at,
+        device: device.key,
+        generation: device.generation,
+        route: device.route,
+        provider: device.provider.clone(),
+        discards: gate.discards(),
+        received_at: None,
+        opened_at: None,
+        redriven: false,
+        life: Lifecycle::new(moment.now, notification.expires_at),
+    };
+    // In order of rank: once one of these has ended the delivery, the rest change nothing.
+    let stop = notification.stopped.map(|(stop, _)| Event::Stop(stop));
+    let quiet = Event::Quiet(quiet_until(content, device, preferences, moment));
+    for event in stop.into_iter().chain([Event::Sweep, quiet]) {
+        moment.step(&mut delivery, event);
+    }
+    delivery
+}

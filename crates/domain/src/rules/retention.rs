@@ -1,0 +1,60 @@
+//! What cleanup may remove, and when.
+
+use std::time::Duration;
+
+use super::accept::holds_key;
+use crate::ports::store::Expiring;
+use crate::records::{Broadcast, Inbox, Notification, Phase};
+use crate::time::DAY;
+use crate::{Content, RetentionPolicy, Timestamp};
+
+/// Charts go back this far, however short the retention.
+pub const TALLY_LIFETIME: Duration = DAY.saturating_mul(7);
+
+/// The time up to which notifications are worth a [`review`] for `what`, if any ever are.
+pub fn horizon(what: Expiring, policy: &RetentionPolicy, now: Timestamp) -> Option<Timestamp> {
+    match what {
+        Expiring::Deliveries => Some(now - policy.deliveries),
+        Expiring::History => policy.history.map(|history| now - history),
+        Expiring::Tombstones => Some(now),
+    }
+}
+
+/// Moves a notification as far through its retention as `now` allows. One with open deliveries
+/// keeps them and its content.
+pub fn review(notification: &mut Notification, has_open: bool, policy: &RetentionPolicy, now: Timestamp) {
+    let reached = |what, time| horizon(what, policy, now) >= Some(time);
+    if reached(Expiring::History, notification.release_at) {
+        notification.inbox = Inbox::Absent;
+    }
+    if notification.phase == Phase::Released
+        && !has_open
+        && notification.expires_at <= now
+        && reached(Expiring::Deliveries, notification.release_at)
+    {
+        notification.phase = Phase::Trimmed;
+        notification.skipped.clear();
+    }
+    if notification.phase == Phase::Trimmed && !holds_key(notification.deduplicate_until, now) {
+        (notification.phase, notification.key) = (Phase::Archived, None);
+    }
+    if notification.phase >= Phase::Trimmed && notification.inbox == Inbox::Absent {
+        notification.has_content = false;
+    }
+}
+
+/// Whether nothing needs the notification's row any more.
+pub fn is_spent(notification: &Notification) -> bool {
+    notification.phase == Phase::Archived && notification.inbox == Inbox::Absent
+}
+
+/// The content without what only a push needs, if it has any such thing.
+pub fn for_history(content: Content) -> Option<Content> {
+    let push_only = content.private_data.is_some() || !content.overrides.is_empty();
+    push_only.then(|| Content { private_data: None, overrides: Default::default(), ..content })
+}
+
+/// Whether a broadcast has been over for so long that only history can still need its content.
+pub fn is_trimmed(broadcast: &Broadcast, policy: &RetentionPolicy, now: Timestamp) -> bool {
+    !broadcast.state.is_open() && broadcast.expires_at <= now && broadcast.due_at + policy.deliveries <= now
+}
