@@ -79,9 +79,14 @@ fn accept(
         None => send_at.unwrap_or(now),
     };
     let expires_at = match (submission.expires_at, ttl) {
-        (Some(_), Some(_)) => return Err(Invalid::new("expires_at", "cannot be given together with ttl")),
+        (Some(_), Some(_)) => {
+            return Err(Invalid::new("expires_at", "cannot be given together with ttl"));
+        }
         (Some(given), None) if given > release_at + MAX_TTL => {
-            return Err(Invalid::new("expires_at", "must be at most 28 days after the notification is sent"));
+            return Err(Invalid::new(
+                "expires_at",
+                "must be at most 28 days after the notification is sent",
+            ));
         }
         (Some(given), None) => given,
         (None, ttl) => {
@@ -105,7 +110,10 @@ fn accept(
 /// The time of an event as a caller gave it. A little ahead is taken as now.
 pub fn occurred_at(given: Timestamp, now: Timestamp) -> Result<Timestamp, Invalid> {
     if given > now + CLOCK_TOLERANCE {
-        return Err(Invalid::new("occurred_at", "must not be more than 5 minutes ahead; use send_at to schedule"));
+        return Err(Invalid::new(
+            "occurred_at",
+            "must not be more than 5 minutes ahead; use send_at to schedule",
+        ));
     }
     Ok(given.min(now))
 }
@@ -121,7 +129,13 @@ fn release_at(created_at: Timestamp, send_at: Option<Timestamp>) -> Timestamp {
 
 impl Accepted {
     /// The notification, not yet released.
-    pub fn notification(&self, id: NotificationId, app: AppKey, recipient: RecipientKey, prints: Prints) -> Notification {
+    pub fn notification(
+        &self,
+        id: NotificationId,
+        app: AppKey,
+        recipient: RecipientKey,
+        prints: Prints,
+    ) -> Notification {
         Notification {
             id,
             app,
@@ -168,7 +182,11 @@ impl Accepted {
                 Audience::Everyone => None,
             },
             category: self.category.clone(),
-            state: if due_at > self.created_at { BroadcastState::Scheduled } else { BroadcastState::Running },
+            state: if due_at > self.created_at {
+                BroadcastState::Scheduled
+            } else {
+                BroadcastState::Running
+            },
             wants_history: self.wants_history,
             rate,
             key: prints.key,

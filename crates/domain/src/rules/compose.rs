@@ -9,7 +9,8 @@ use super::Policies;
 use crate::records::{Delivery, Device};
 use crate::time::DAY;
 use crate::{
-    Badge, Content, DeliveryPolicy, Invalid, JsonObject, Locale, Message, NotificationId, Preferences, Timestamp,
+    Badge, Content, DeliveryPolicy, Invalid, JsonObject, Locale, Message, NotificationId,
+    Preferences, Timestamp,
 };
 
 /// A notification may be tapped long after it was delivered.
@@ -49,7 +50,13 @@ pub fn check_each(
     })
 }
 
-fn in_locale(id: NotificationId, content: Arc<Content>, locale: Option<&Locale>, unread: u64, policies: &Policies) -> Message {
+fn in_locale(
+    id: NotificationId,
+    content: Arc<Content>,
+    locale: Option<&Locale>,
+    unread: u64,
+    policies: &Policies,
+) -> Message {
     let mut message = Message::new(id, content);
     let content = &message.content;
     if locale.is_some() && !content.localized.is_empty() {
@@ -59,13 +66,19 @@ fn in_locale(id: NotificationId, content: Arc<Content>, locale: Option<&Locale>,
         message.badge = Some(u32::try_from(unread).unwrap_or(Badge::MAX).min(Badge::MAX));
     }
     if message.android_channel.is_none() {
-        message.android_channel.clone_from(&policies.app.category(&content.category).android_channel);
+        message
+            .android_channel
+            .clone_from(&policies.app.category(&content.category).android_channel);
     }
     message
 }
 
 /// What is sealed for a device that has an envelope key, if the content has private data.
-pub fn private_plaintext(id: NotificationId, content: &Content, occurred_at: Timestamp) -> Option<Vec<u8>> {
+pub fn private_plaintext(
+    id: NotificationId,
+    content: &Content,
+    occurred_at: Timestamp,
+) -> Option<Vec<u8>> {
     #[derive(Serialize)]
     struct Plaintext<'a> {
         v: u8,
@@ -74,7 +87,13 @@ pub fn private_plaintext(id: NotificationId, content: &Content, occurred_at: Tim
         data: &'a JsonObject,
     }
     let data = content.private_data.as_ref()?;
-    serde_json::to_vec(&Plaintext { v: 1, id, expires_at: occurred_at + PRIVATE_DATA_LIFETIME, data }).ok()
+    serde_json::to_vec(&Plaintext {
+        v: 1,
+        id,
+        expires_at: occurred_at + PRIVATE_DATA_LIFETIME,
+        data,
+    })
+    .ok()
 }
 
 /// The instant from which a leased delivery's request may no longer start: a whole

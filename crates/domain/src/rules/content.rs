@@ -12,7 +12,8 @@ const MAX_STORED: usize = 128 * 1024;
 /// Puts content in its one form, and refuses what no provider should be given.
 pub(super) fn check(content: &mut Content, app: &AppPolicy) -> Result<(), Invalid> {
     check_category(&content.category, app).map_err(|problem| problem.at("category"))?;
-    let Content { title, body, link, image, thread, action_category, android_channel, .. } = content;
+    let Content { title, body, link, image, thread, action_category, android_channel, .. } =
+        content;
     for field in [title, body, link, image, thread, action_category, android_channel] {
         drop_empty(field);
     }
@@ -26,25 +27,36 @@ pub(super) fn check(content: &mut Content, app: &AppPolicy) -> Result<(), Invali
         }
     }
     if let Some(key) = content.data.keys().find(|key| is_reserved(key)) {
-        return Err(Invalid::new(format!("data.{key}"), "is a key that a provider or Pushwell keeps for itself"));
+        return Err(Invalid::new(
+            format!("data.{key}"),
+            "is a key that a provider or Pushwell keeps for itself",
+        ));
     }
     match content.overrides.iter().find(|(_, patch)| patch.as_object().is_none()) {
-        Some((provider, _)) => Err(Invalid::new(format!("overrides.{provider}"), "must be an object")),
+        Some((provider, _)) => {
+            Err(Invalid::new(format!("overrides.{provider}"), "must be an object"))
+        }
         None => Ok(()),
     }
 }
 
 /// Refuses a category that a strict app does not list.
-pub(super) fn check_category(category: &Category, app: &AppPolicy) -> Result<(), crate::InvalidValue> {
+pub(super) fn check_category(
+    category: &Category,
+    app: &AppPolicy,
+) -> Result<(), crate::InvalidValue> {
     if app.strict_categories && !app.categories.contains_key(category) {
-        return Err(crate::InvalidValue::new("is not one of this app's categories, and strict_categories is on"));
+        return Err(crate::InvalidValue::new(
+            "is not one of this app's categories, and strict_categories is on",
+        ));
     }
     Ok(())
 }
 
 /// The stored form of content, if it is not too large to keep.
 pub fn encode(content: &Content) -> Result<Vec<u8>, Invalid> {
-    let encoded = serde_json::to_vec(content).map_err(|_| Invalid::new("data", "must be valid JSON"))?;
+    let encoded =
+        serde_json::to_vec(content).map_err(|_| Invalid::new("data", "must be valid JSON"))?;
     if encoded.len() <= MAX_STORED {
         return Ok(encoded);
     }
@@ -60,8 +72,17 @@ pub fn encode(content: &Content) -> Result<Vec<u8>, Invalid> {
         ("link", size_of(&content.link)),
         ("image", size_of(&content.image)),
     ];
-    let field = fields.into_iter().max_by_key(|(_, size)| *size).map_or("data", |(field, _)| field).to_owned();
-    Err(Invalid::TooLarge { field, carrier: "the store".to_owned(), size: encoded.len(), limit: MAX_STORED })
+    let field = fields
+        .into_iter()
+        .max_by_key(|(_, size)| *size)
+        .map_or("data", |(field, _)| field)
+        .to_owned();
+    Err(Invalid::TooLarge {
+        field,
+        carrier: "the store".to_owned(),
+        size: encoded.len(),
+        limit: MAX_STORED,
+    })
 }
 
 /// Reads the stored form of content.
@@ -73,14 +94,21 @@ fn drop_empty(field: &mut Option<String>) {
     field.take_if(|text| text.is_empty());
 }
 
-fn check_text(body: &Option<String>, image: &mut Option<String>, prefix: &str) -> Result<(), Invalid> {
+fn check_text(
+    body: &Option<String>,
+    image: &mut Option<String>,
+    prefix: &str,
+) -> Result<(), Invalid> {
     if body.as_ref().is_some_and(|body| body.len() > MAX_BODY) {
         return Err(Invalid::new(format!("{prefix}body"), "must be at most 16 KiB long"));
     }
     if let Some(image) = image {
         *image = image.trim().to_owned();
-        let scheme = image.split_once("://").filter(|(_, rest)| !rest.is_empty()).map(|(scheme, _)| scheme);
-        if !scheme.is_some_and(|scheme| ["https", "http"].iter().any(|web| scheme.eq_ignore_ascii_case(web))) {
+        let scheme =
+            image.split_once("://").filter(|(_, rest)| !rest.is_empty()).map(|(scheme, _)| scheme);
+        if !scheme.is_some_and(|scheme| {
+            ["https", "http"].iter().any(|web| scheme.eq_ignore_ascii_case(web))
+        }) {
             return Err(Invalid::new(format!("{prefix}image"), "must be an http or https URL"));
         }
     }
@@ -90,27 +118,38 @@ fn check_text(body: &Option<String>, image: &mut Option<String>, prefix: &str) -
 fn check_presentation(content: &Content) -> Result<(), Invalid> {
     let noticed = content.is_visible() || content.badge.is_some();
     match (&content.sound, content.badge) {
-        (Sound::Named(name), _) if name.is_empty() => Err(Invalid::new("sound", "must be a name, or false")),
+        (Sound::Named(name), _) if name.is_empty() => {
+            Err(Invalid::new("sound", "must be a name, or false"))
+        }
         (_, Some(Badge::Count(count))) if count > Badge::MAX => {
             Err(Invalid::new("badge", format!("must be at most {}", Badge::MAX)))
         }
-        (sound, _) if content.background && (noticed || matches!(sound, Sound::Named(_))) => Err(Invalid::new(
-            "background",
-            "shows nothing, so it cannot go with a title, a body, a badge or a sound",
-        )),
-        _ if !content.background && !noticed => {
-            Err(Invalid::new("title", "is needed, unless there is a body, a badge or \"background\": true"))
+        (sound, _) if content.background && (noticed || matches!(sound, Sound::Named(_))) => {
+            Err(Invalid::new(
+                "background",
+                "shows nothing, so it cannot go with a title, a body, a badge or a sound",
+            ))
         }
+        _ if !content.background && !noticed => Err(Invalid::new(
+            "title",
+            "is needed, unless there is a body, a badge or \"background\": true",
+        )),
         _ => Ok(()),
     }
 }
 
 fn check_translations(content: &mut Content) -> Result<(), Invalid> {
     if content.localized.len() > MAX_TRANSLATIONS {
-        return Err(Invalid::new("localized", format!("must have at most {MAX_TRANSLATIONS} languages")));
+        return Err(Invalid::new(
+            "localized",
+            format!("must have at most {MAX_TRANSLATIONS} languages"),
+        ));
     }
     if !content.localized.is_empty() && !content.is_visible() {
-        return Err(Invalid::new("localized", "needs a title or a body for readers of other languages"));
+        return Err(Invalid::new(
+            "localized",
+            "needs a title or a body for readers of other languages",
+        ));
     }
     content.localized.iter_mut().try_for_each(|(locale, Text { title, body, link, image })| {
         for field in [title, &mut *body, link, &mut *image] {

@@ -79,7 +79,12 @@ impl Registry {
 
     /// The device that a registration would update. It is the active one with that id; else the
     /// recipient's device with that token, which is being renamed; else the revoked one with that id.
-    pub fn subject(&self, recipient: RecipientKey, id: &DeviceId, token: Fingerprint) -> Option<&Device> {
+    pub fn subject(
+        &self,
+        recipient: RecipientKey,
+        id: &DeviceId,
+        token: Fingerprint,
+    ) -> Option<&Device> {
         let named = self.find(recipient, id);
         let renamed = self.holder(token).filter(|holder| holder.recipient == recipient);
         named.filter(|device| device.revoked.is_none()).or(renamed).or(named)
@@ -87,8 +92,11 @@ impl Registry {
 
     /// Registers a device, taking its token from any other.
     pub fn register(&mut self, enrolment: Enrolment<'_>, now: Timestamp) {
-        let Enrolment { key, recipient, id, registration, route, fingerprint, token, envelope_key } = enrolment;
-        if let Some(other) = self.by_token.get(&fingerprint).copied().filter(|holder| *holder != key) {
+        let Enrolment { key, recipient, id, registration, route, fingerprint, token, envelope_key } =
+            enrolment;
+        if let Some(other) =
+            self.by_token.get(&fingerprint).copied().filter(|holder| *holder != key)
+        {
             self.revoke(other, RevokedReason::Reassigned, now);
         }
         let before = self.take(key);
@@ -158,7 +166,10 @@ impl Registry {
 
     /// The devices to store, and what follows from their changes.
     pub fn finish(mut self) -> (Vec<Device>, Consequences) {
-        (self.changed.iter().filter_map(|key| self.devices.remove(key)).collect(), self.consequences)
+        (
+            self.changed.iter().filter_map(|key| self.devices.remove(key)).collect(),
+            self.consequences,
+        )
     }
 
     fn replace(&mut self, old: Option<&Device>, device: Device) {
@@ -200,7 +211,9 @@ pub fn stop_for(reason: RevokedReason) -> Stop {
 pub fn standing(device: &Device, generation: u32, report: &Report) -> TokenStanding {
     if device.token_generation > generation {
         TokenStanding::Replaced
-    } else if device.generation > generation || report.dead_since.is_some_and(|dead| dead < device.registered_at) {
+    } else if device.generation > generation
+        || report.dead_since.is_some_and(|dead| dead < device.registered_at)
+    {
         TokenStanding::Renewed
     } else {
         TokenStanding::Same

@@ -74,7 +74,8 @@ pub fn claim_webhook(webhook: &mut Webhook, moment: &Moment<'_>) {
 
 /// The webhook after a failed attempt, unless it is time to give up.
 pub fn retry_webhook(webhook: &Webhook, moment: &Moment<'_>) -> Option<Webhook> {
-    let wait = moment.entropy.jitter().lengthen(moment.policies.delivery.backoff_after(webhook.attempts));
+    let wait =
+        moment.entropy.jitter().lengthen(moment.policies.delivery.backoff_after(webhook.attempts));
     let due_at = moment.now + wait;
     (due_at < webhook.created_at + WEBHOOK_LIFETIME).then(|| Webhook { due_at, ..webhook.clone() })
 }

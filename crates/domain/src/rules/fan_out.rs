@@ -49,7 +49,8 @@ pub fn advance(broadcast: &mut Broadcast, released: &[RecipientKey], asked: usiz
         return;
     }
     broadcast.state = BroadcastState::Running;
-    let millis = broadcast.rate.map_or(0, |rate| (released.len() as u64 * 1000).div_ceil(rate.get().into()));
+    let millis =
+        broadcast.rate.map_or(0, |rate| (released.len() as u64 * 1000).div_ceil(rate.get().into()));
     // Counted from when the page was due, so that the work does not slow the pace; but time that
     // was lost is not made up for in a burst.
     broadcast.due_at = (broadcast.due_at + Duration::from_millis(millis)).max(now);
@@ -63,7 +64,12 @@ pub fn cancel(broadcast: &mut Broadcast, now: Timestamp) {
 }
 
 /// One recipient's notification, not yet released. The broadcast keeps the key and the content.
-pub fn notification(broadcast: &Broadcast, id: NotificationId, recipient: RecipientKey, now: Timestamp) -> Notification {
+pub fn notification(
+    broadcast: &Broadcast,
+    id: NotificationId,
+    recipient: RecipientKey,
+    now: Timestamp,
+) -> Notification {
     let accepted = Accepted {
         category: broadcast.category.clone(),
         wants_history: broadcast.wants_history,
@@ -74,5 +80,8 @@ pub fn notification(broadcast: &Broadcast, id: NotificationId, recipient: Recipi
         deduplicate_until: broadcast.deduplicate_until,
     };
     let prints = Prints { resolution: broadcast.resolution, ..Prints::default() };
-    Notification { broadcast: Some(broadcast.id), ..accepted.notification(id, broadcast.app, recipient, prints) }
+    Notification {
+        broadcast: Some(broadcast.id),
+        ..accepted.notification(id, broadcast.app, recipient, prints)
+    }
 }

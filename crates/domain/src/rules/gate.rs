@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use super::Moment;
 use crate::delivery::{Event, Stop};
 use crate::records::{
-    AppState, Broadcast, BroadcastState, Delivery, Fingerprint, Notification, RecipientKey, Resolution,
+    AppState, Broadcast, BroadcastState, Delivery, Fingerprint, Notification, RecipientKey,
+    Resolution,
 };
 use crate::{BroadcastId, PauseMode, Timestamp};
 
@@ -20,20 +21,30 @@ pub struct Gate {
 
 impl Gate {
     /// The gate that these markers make at `now`.
-    pub fn new(app: AppState, resolutions: &[Resolution], broadcasts: &[Broadcast], now: Timestamp) -> Self {
+    pub fn new(
+        app: AppState,
+        resolutions: &[Resolution],
+        broadcasts: &[Broadcast],
+        now: Timestamp,
+    ) -> Self {
         let in_force = resolutions.iter().filter(|mark| now < mark.keep_until || !mark.swept);
-        let cancelled = broadcasts.iter().filter(|broadcast| broadcast.state == BroadcastState::Cancelled);
+        let cancelled =
+            broadcasts.iter().filter(|broadcast| broadcast.state == BroadcastState::Cancelled);
         Self {
             app,
-            resolved_until: in_force.map(|mark| ((mark.key, mark.recipient), mark.occurred_at)).collect(),
+            resolved_until: in_force
+                .map(|mark| ((mark.key, mark.recipient), mark.occurred_at))
+                .collect(),
             cancelled_at: cancelled.map(|broadcast| (broadcast.id, broadcast.due_at)).collect(),
         }
     }
 
     /// Why a marker stops this delivery, if one does.
     pub fn stop_for(&self, delivery: &Delivery) -> Option<Stop> {
-        let resolved = self.is_resolved(delivery.resolution, Some(delivery.recipient), delivery.occurred_at);
-        self.stop_for_group(delivery.discards, delivery.broadcast).or(resolved.then_some(Stop::Resolved))
+        let resolved =
+            self.is_resolved(delivery.resolution, Some(delivery.recipient), delivery.occurred_at);
+        self.stop_for_group(delivery.discards, delivery.broadcast)
+            .or(resolved.then_some(Stop::Resolved))
     }
 
     /// Why a marker stops all deliveries with this count of discards and this broadcast, if one does.
@@ -55,7 +66,8 @@ impl Gate {
     /// Why and when the notification was stopped, by itself or with its broadcast.
     pub fn stopped(&self, notification: &Notification) -> Option<(Stop, Timestamp)> {
         let with_broadcast = notification.broadcast.and_then(|id| self.cancelled_at.get(&id));
-        let stops = notification.stopped.into_iter().chain(with_broadcast.map(|at| (Stop::Cancelled, *at)));
+        let stops =
+            notification.stopped.into_iter().chain(with_broadcast.map(|at| (Stop::Cancelled, *at)));
         stops.min_by_key(|(_, at)| *at)
     }
 
@@ -71,15 +83,25 @@ impl Gate {
         self.app.discards
     }
 
-    fn is_resolved(&self, key: Option<Fingerprint>, recipient: Option<RecipientKey>, occurred_at: Timestamp) -> bool {
-        let covers = |scope| key.and_then(|key| self.resolved_until.get(&(key, scope))) >= Some(&occurred_at);
+    fn is_resolved(
+        &self,
+        key: Option<Fingerprint>,
+        recipient: Option<RecipientKey>,
+        occurred_at: Timestamp,
+    ) -> bool {
+        let covers = |scope| {
+            key.and_then(|key| self.resolved_until.get(&(key, scope))) >= Some(&occurred_at)
+        };
         covers(None) || covers(recipient)
     }
 }
 
 /// The app's state after a pause.
 pub fn pause(app: AppState, mode: PauseMode) -> AppState {
-    AppState { pause: Some(mode), discards: app.discards.saturating_add((mode == PauseMode::Discard).into()) }
+    AppState {
+        pause: Some(mode),
+        discards: app.discards.saturating_add((mode == PauseMode::Discard).into()),
+    }
 }
 
 /// The app's state after a resume. What was discarded stays so.

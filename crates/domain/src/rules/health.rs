@@ -13,7 +13,8 @@ const LONGEST_PROBE_INTERVAL: Duration = MINUTE.saturating_mul(15);
 pub fn observe(health: &mut RouteHealth, report: &Report, policy: &DeliveryPolicy, now: Timestamp) {
     match report.outcome {
         Outcome::Accepted | Outcome::Ticketed(_) => release(health),
-        Outcome::Retry(Fault::Unavailable | Fault::Connection | Fault::Timeout) | Outcome::Failed(Failure::BadCredentials)
+        Outcome::Retry(Fault::Unavailable | Fault::Connection | Fault::Timeout)
+        | Outcome::Failed(Failure::BadCredentials)
             if !report.isolated =>
         {
             health.failures = health.failures.saturating_add(1);
@@ -24,7 +25,11 @@ pub fn observe(health: &mut RouteHealth, report: &Report, policy: &DeliveryPolic
                 reason: report.reason.map(str::to_owned),
             });
             if health.failures >= policy.hold_after {
-                health.hold.get_or_insert(Hold { since: now, probe_at: now + policy.hold_for, probes: 0 });
+                health.hold.get_or_insert(Hold {
+                    since: now,
+                    probe_at: now + policy.hold_for,
+                    probes: 0,
+                });
             }
         }
         // A probe that met a dead token proved nothing, so the next need not wait its turn.
@@ -46,5 +51,9 @@ pub fn release(health: &mut RouteHealth) {
 pub fn probe(hold: Hold, policy: &DeliveryPolicy, now: Timestamp) -> Hold {
     let probes = hold.probes.saturating_add(1);
     let interval = policy.hold_for.saturating_mul(2_u32.saturating_pow(probes));
-    Hold { probe_at: now + interval.min(LONGEST_PROBE_INTERVAL.max(policy.hold_for)), probes, ..hold }
+    Hold {
+        probe_at: now + interval.min(LONGEST_PROBE_INTERVAL.max(policy.hold_for)),
+        probes,
+        ..hold
+    }
 }

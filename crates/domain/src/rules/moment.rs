@@ -44,7 +44,8 @@ impl Moment<'_> {
     /// Applies an event to a stored delivery.
     pub fn step(&self, delivery: &mut Delivery, event: Event) -> Option<Effect> {
         let traits = self.policies.traits(&delivery.provider);
-        let context = Context::new(&self.policies.delivery, traits, self.now, self.entropy.jitter());
+        let context =
+            Context::new(&self.policies.delivery, traits, self.now, self.entropy.jitter());
         let life = std::mem::replace(&mut delivery.life, Lifecycle::new(self.now, self.now));
         let step = step(life, event, &context);
         delivery.life = step.next;

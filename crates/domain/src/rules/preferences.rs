@@ -7,7 +7,9 @@ const MAX_CATEGORIES: usize = 200;
 
 /// `current` with a JSON merge patch applied, if the result makes sense.
 pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Preferences, Invalid> {
-    let Some(changes) = patch.as_object() else { return Err(Invalid::new("preferences", "must be an object")) };
+    let Some(changes) = patch.as_object() else {
+        return Err(Invalid::new("preferences", "must be an object"));
+    };
     let known = Json::of(current).map_err(|problem| problem.at("preferences"))?;
     // A merge patch would drop an unknown field that is set to null, and so hide the misspelling.
     let fields = known.as_object().unwrap_or_default();
@@ -15,23 +17,37 @@ pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Pre
         return Err(Invalid::new(unknown, "is not a preference"));
     }
     let merged = known.patched(patch);
-    let mut next: Preferences = serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(merged.text()))
-        .map_err(|error| {
-            let message = error.inner().to_string();
-            let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
-            let problem = if message.starts_with("must") { message.to_owned() } else { format!("is wrong: {message}") };
-            Invalid::new(error.path().to_string(), problem)
-        })?;
+    let mut next: Preferences =
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(merged.text()))
+            .map_err(|error| {
+                let message = error.inner().to_string();
+                let message = message
+                    .rsplit_once(" at line ")
+                    .map_or(message.as_str(), |(message, _)| message);
+                let problem = if message.starts_with("must") {
+                    message.to_owned()
+                } else {
+                    format!("is wrong: {message}")
+                };
+                Invalid::new(error.path().to_string(), problem)
+            })?;
     next.categories.retain(|_, switches| *switches != Switches::default());
-    for category in next.categories.keys().filter(|category| !current.categories.contains_key(category)) {
-        check_category(category, app).map_err(|problem| problem.at(format!("categories.{category}")))?;
+    for category in
+        next.categories.keys().filter(|category| !current.categories.contains_key(category))
+    {
+        check_category(category, app)
+            .map_err(|problem| problem.at(format!("categories.{category}")))?;
     }
     match next.quiet_hours {
         _ if next.categories.len() > MAX_CATEGORIES => {
             Err(Invalid::new("categories", format!("must have at most {MAX_CATEGORIES} entries")))
         }
-        Some(_) if next.timezone.is_none() => Err(Invalid::new("timezone", "is needed for quiet_hours")),
-        Some(hours) if hours.start == hours.end => Err(Invalid::new("quiet_hours.end", "must differ from the start")),
+        Some(_) if next.timezone.is_none() => {
+            Err(Invalid::new("timezone", "is needed for quiet_hours"))
+        }
+        Some(hours) if hours.start == hours.end => {
+            Err(Invalid::new("quiet_hours.end", "must differ from the start"))
+        }
         _ => Ok(next),
     }
 }

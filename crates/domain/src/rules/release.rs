@@ -17,7 +17,8 @@ pub struct Addressee<'a> {
 
 /// Whether a notification's time has come. One that was not scheduled is due whatever the clocks say.
 pub fn is_due(notification: &Notification, now: Timestamp) -> bool {
-    notification.phase == Phase::Scheduled && notification.release_at <= now.max(notification.created_at)
+    notification.phase == Phase::Scheduled
+        && notification.release_at <= now.max(notification.created_at)
 }
 
 /// Releases a notification. One that arrives stopped or expired gets deliveries that are final.
@@ -39,7 +40,8 @@ pub fn release(
         stop::stop(notification, Stop::Paused, moment.now);
     }
 
-    let mut devices = addressee.devices.iter().filter(|device| is_target(notification, device)).peekable();
+    let mut devices =
+        addressee.devices.iter().filter(|device| is_target(notification, device)).peekable();
     let nobody = devices.peek().is_none().then_some(SkipReason::NoDevices);
     let (mut deliveries, mut skipped) = (Vec::new(), Vec::new());
     match silenced(notification, addressee.preferences, moment.policies).or(nobody) {
@@ -47,8 +49,17 @@ pub fn release(
         None => {
             for device in devices {
                 match device_skip(device, content, moment.policies) {
-                    Some(reason) => skipped.push(Skip { device_id: Some(device.id.clone()), reason }),
-                    None => deliveries.push(open(notification, content, device, addressee.preferences, gate, moment)),
+                    Some(reason) => {
+                        skipped.push(Skip { device_id: Some(device.id.clone()), reason })
+                    }
+                    None => deliveries.push(open(
+                        notification,
+                        content,
+                        device,
+                        addressee.preferences,
+                        gate,
+                        moment,
+                    )),
                 }
             }
         }
@@ -75,8 +86,10 @@ pub fn redrive(
         && !gate.discards_arrivals()
         && silenced(notification, addressee.preferences, moment.policies).is_none()
         && device_skip(device, content, moment.policies).is_none();
-    let again = wanted.then(|| open(notification, content, device, addressee.preferences, gate, moment));
-    let again = again.filter(|again| !again.life.state.is_final() && gate.stop_for(again).is_none())?;
+    let again =
+        wanted.then(|| open(notification, content, device, addressee.preferences, gate, moment));
+    let again =
+        again.filter(|again| !again.life.state.is_final() && gate.stop_for(again).is_none())?;
     failed.redriven = true;
     Some(again)
 }
@@ -90,7 +103,8 @@ pub fn quiet_until(
 ) -> Option<Timestamp> {
     let hours = preferences.quiet_hours?;
     let zone = device.timezone.as_ref().or(preferences.timezone.as_ref())?;
-    let urgent = content.ignore_quiet_hours || moment.policies.app.category(&content.category).ignore_quiet_hours;
+    let urgent = content.ignore_quiet_hours
+        || moment.policies.app.category(&content.category).ignore_quiet_hours;
     if urgent || !content.is_visible() { None } else { hours.until(zone, moment.now) }
 }
 
@@ -98,7 +112,11 @@ fn is_target(notification: &Notification, device: &Device) -> bool {
     device.revoked.is_none() && notification.only_device.is_none_or(|only| only == device.key)
 }
 
-fn silenced(notification: &Notification, preferences: &Preferences, policies: &Policies) -> Option<SkipReason> {
+fn silenced(
+    notification: &Notification,
+    preferences: &Preferences,
+    policies: &Policies,
+) -> Option<SkipReason> {
     if !policies.app.category(&notification.category).push {
         Some(SkipReason::HistoryOnly)
     } else if !preferences.push {

@@ -22,7 +22,12 @@ pub fn horizon(what: Expiring, policy: &RetentionPolicy, now: Timestamp) -> Opti
 
 /// Moves a notification as far through its retention as `now` allows. One with open deliveries
 /// keeps them and its content.
-pub fn review(notification: &mut Notification, has_open: bool, policy: &RetentionPolicy, now: Timestamp) {
+pub fn review(
+    notification: &mut Notification,
+    has_open: bool,
+    policy: &RetentionPolicy,
+    now: Timestamp,
+) {
     let reached = |what, time| horizon(what, policy, now) >= Some(time);
     if reached(Expiring::History, notification.release_at) {
         notification.inbox = Inbox::Absent;
@@ -56,5 +61,7 @@ pub fn for_history(content: Content) -> Option<Content> {
 
 /// Whether a broadcast has been over for so long that only history can still need its content.
 pub fn is_trimmed(broadcast: &Broadcast, policy: &RetentionPolicy, now: Timestamp) -> bool {
-    !broadcast.state.is_open() && broadcast.expires_at <= now && broadcast.due_at + policy.deliveries <= now
+    !broadcast.state.is_open()
+        && broadcast.expires_at <= now
+        && broadcast.due_at + policy.deliveries <= now
 }

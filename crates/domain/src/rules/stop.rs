@@ -53,7 +53,11 @@ pub fn resolve(notification: &mut Notification, now: Timestamp) {
 }
 
 /// Writes a resolution to a notification that has its key, and says whether to withdraw it too.
-pub fn apply_resolution(notification: &mut Notification, mark: &Resolution, now: Timestamp) -> bool {
+pub fn apply_resolution(
+    notification: &mut Notification,
+    mark: &Resolution,
+    now: Timestamp,
+) -> bool {
     if notification.occurred_at <= mark.occurred_at {
         resolve(notification, now);
     }

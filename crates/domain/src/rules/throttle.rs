@@ -21,14 +21,28 @@ pub struct Throttle {
 
 impl Throttle {
     /// How many pushes may start at `now`.
-    pub fn allowance(&self, policy: &DeliveryPolicy, traits: &ProviderTraits, now: Timestamp) -> usize {
+    pub fn allowance(
+        &self,
+        policy: &DeliveryPolicy,
+        traits: &ProviderTraits,
+        now: Timestamp,
+    ) -> usize {
         let Some(pace) = Pace::of(traits) else { return self.room(policy, traits) };
         let saved = (nanos(now) - self.spent_from(&pace, now)) / pace.interval;
-        if saved < pace.least { 0 } else { self.room(policy, traits).min(usize::try_from(saved).unwrap_or(0)) }
+        if saved < pace.least {
+            0
+        } else {
+            self.room(policy, traits).min(usize::try_from(saved).unwrap_or(0))
+        }
     }
 
     /// When more pushes may start, or `None` if that must wait for one to end.
-    pub fn ready_at(&self, policy: &DeliveryPolicy, traits: &ProviderTraits, now: Timestamp) -> Option<Timestamp> {
+    pub fn ready_at(
+        &self,
+        policy: &DeliveryPolicy,
+        traits: &ProviderTraits,
+        now: Timestamp,
+    ) -> Option<Timestamp> {
         let paced = Pace::of(traits).map_or(now, |pace| {
             let ready = self.spent_from(&pace, now) + pace.least * pace.interval;
             let millis = (ready + NANOS_IN_A_MILLI - 1).div_euclid(NANOS_IN_A_MILLI);
@@ -40,7 +54,8 @@ impl Throttle {
     /// Records that `count` pushes have started.
     pub fn start(&mut self, count: usize, traits: &ProviderTraits, now: Timestamp) {
         self.in_flight += count;
-        self.spent_until = Pace::of(traits).map(|pace| self.spent_from(&pace, now) + count as i128 * pace.interval);
+        self.spent_until = Pace::of(traits)
+            .map(|pace| self.spent_from(&pace, now) + count as i128 * pace.interval);
     }
 
     /// Records that one has ended.
@@ -56,7 +71,8 @@ impl Throttle {
     }
 
     fn room(&self, policy: &DeliveryPolicy, traits: &ProviderTraits) -> usize {
-        let window = FIRST_REQUESTS.saturating_mul(traits.batch_size.get()).saturating_add(self.successes);
+        let window =
+            FIRST_REQUESTS.saturating_mul(traits.batch_size.get()).saturating_add(self.successes);
         window.min(policy.concurrency).saturating_sub(self.in_flight)
     }
 

@@ -1,0 +1,170 @@
+//! One app's handle on the engine. Its use cases are in `cases`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use pushwell_domain::ports::push::PushAdapter;
+use pushwell_domain::ports::store::{Access, AppLock, BoxFuture};
+use pushwell_domain::records::AppKey;
+use pushwell_domain::rules::{Moment, Policies};
+use pushwell_domain::{AppName, Provider, Timestamp};
+use tokio::sync::Notify;
+
+use crate::cases::{Registrations, Submissions};
+use crate::engine::{Shared, transact};
+use crate::error::Attempted;
+use crate::unit::Unit;
+use crate::vault::Vault;
+use crate::{AppSetup, Error, Ports, Result, WebhookSetup};
+
+/// One app. Nothing reached through it belongs to another. Clones share everything.
+#[derive(Clone)]
+pub struct App(pub(crate) Arc<Inner>);
+
+pub(crate) struct Inner {
+    pub(crate) shared: Arc<Shared>,
+    pub(crate) key: AppKey,
+    pub(crate) name: AppName,
+    pub(crate) policies: Policies,
+    pub(crate) adapters: BTreeMap<Provider, Arc<dyn PushAdapter>>,
+    pub(crate) webhook: Option<WebhookSetup>,
+    pub(crate) submissions: Submissions,
+    pub(crate) registrations: Registrations,
+    /// These spare a worker in this process the wait for its next look at the store.
+    pub(crate) new_schedule: Notify,
+    pub(crate) new_webhooks: Notify,
+}
+
+/// The part of a use case that runs inside a transaction. It may be run again, so it gets what it
+/// needs as `input` and changes nothing outside the unit.
+pub(crate) type UnitOfWork<I, T> =
+    for<'t, 'u> fn(&'t mut Unit<'u>, &'t I) -> BoxFuture<'t, Attempted<T>>;
+
+impl App {
+    pub(crate) fn new(shared: Arc<Shared>, key: AppKey, setup: AppSetup) -> Self {
+        let adapters: BTreeMap<_, _> =
+            setup.adapters.into_iter().map(|adapter| (adapter.provider(), adapter)).collect();
+        let policies = Policies {
+            app: setup.policy,
+            delivery: shared.settings.delivery.clone(),
+            retention: shared.settings.retention.clone(),
+            providers: adapters
+                .iter()
+                .map(|(provider, adapter)| (provider.clone(), adapter.traits()))
+                .collect(),
+        };
+        Self(Arc::new(Inner {
+            shared,
+            key,
+            name: setup.name,
+            policies,
+            adapters,
+            webhook: setup.webhook,
+            submissions: Submissions::default(),
+            registrations: Registrations::default(),
+            new_schedule: Notify::new(),
+            new_webhooks: Notify::new(),
+        }))
+    }
+
+    /// The app's name.
+    pub fn name(&self) -> &AppName {
+        &self.0.name
+    }
+
+    /// The providers that it is configured for.
+    pub fn providers(&self) -> impl Iterator<Item = &Provider> {
+        self.0.adapters.keys()
+    }
+
+    /// The time on the engine's clock.
+    pub fn now(&self) -> Timestamp {
+        self.ports().clock.now()
+    }
+
+    pub(crate) fn key(&self) -> AppKey {
+        self.0.key
+    }
+
+    pub(crate) fn ports(&self) -> &Ports {
+        &self.0.shared.ports
+    }
+
+    pub(crate) fn vault(&self) -> &Vault {
+        &self.0.shared.vault
+    }
+
+    pub(crate) fn policies(&self) -> &Policies {
+        &self.0.policies
+    }
+
+    /// The most rows that one transaction of a long job takes.
+    pub(crate) fn batch(&self) -> usize {
+        self.0.shared.settings.maintenance.batch
+    }
+
+    pub(crate) fn moment(&self, now: Timestamp) -> Moment<'_> {
+        Moment { policies: &self.0.policies, now, entropy: self.ports().entropy.as_ref() }
+    }
+
+    pub(crate) fn adapter(&self, provider: &Provider) -> Result<&Arc<dyn PushAdapter>> {
+        self.0.adapters.get(provider).ok_or_else(|| Error::ProviderNotConfigured(provider.clone()))
+    }
+
+    pub(crate) async fn sleep(&self, duration: Duration) {
+        self.ports().clock.sleep(duration).await;
+    }
+
+    /// Runs `work` on one snapshot.
+    pub(crate) async fn read<I, T>(&self, input: I, work: UnitOfWork<I, T>) -> Result<T>
+    where
+        I: Send + Sync + 'static,
+        T: Send + 'static,
+    {
+        self.run(None, input, work).await
+    }
+
+    /// Runs `work` under the app's shared lock, and commits.
+    pub(crate) async fn write<I, T>(&self, input: I, work: UnitOfWork<I, T>) -> Result<T>
+    where
+        I: Send + Sync + 'static,
+        T: Send + 'static,
+    {
+        self.run(Some(AppLock::Shared), input, work).await
+    }
+
+    /// Runs `work` while nothing else writes for this app, and commits.
+    pub(crate) async fn write_alone<I, T>(&self, input: I, work: UnitOfWork<I, T>) -> Result<T>
+    where
+        I: Send + Sync + 'static,
+        T: Send + 'static,
+    {
+        self.run(Some(AppLock::Exclusive), input, work).await
+    }
+
+    async fn run<I, T>(&self, lock: Option<AppLock>, input: I, work: UnitOfWork<I, T>) -> Result<T>
+    where
+        I: Send + Sync + 'static,
+        T: Send + 'static,
+    {
+        let access = if lock.is_some() { Access::Write } else { Access::Read };
+        let input = (self.clone(), lock, input, work);
+        let result = transact(self.ports(), access, input, |rows, (app, lock, input, work)| {
+            Box::pin(async move {
+                let mut unit = Unit::begin(rows, app, *lock).await?;
+                let output = work(&mut unit, input).await?;
+                Ok((output, unit.finish().await?))
+            })
+        });
+        let (output, aftermath) = self.0.shared.watch(result.await)?;
+        aftermath.publish(self);
+        Ok(output)
+    }
+}
+
+impl std::fmt::Debug for App {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_tuple("App").field(self.name()).finish()
+    }
+}

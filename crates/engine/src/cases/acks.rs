@@ -1,0 +1,61 @@
+//! A device's word that a push arrived, which is kept apart from its provider's.
+
+use pushwell_domain::records::{AckEvent, DeliveryRef};
+use pushwell_domain::rules::events;
+
+use crate::error::Attempted;
+use crate::page::Cursor;
+use crate::unit::Unit;
+use crate::vault::Purpose;
+use crate::{App, Engine, Error, Result};
+
+impl Engine {
+    /// Records what a device says of a push. `ack` is the push's `pushwell_ack`, and is the proof.
+    pub async fn acknowledge(&self, ack: &str, event: AckEvent) -> Result<()> {
+        let claim = |app| {
+            Some((
+                app,
+                DeliveryRef::from_bytes(&self.shared.vault.verify::<32>(
+                    Purpose::Ack,
+                    App::key(app),
+                    ack,
+                )?)?,
+            ))
+        };
+        let (app, delivery) = self.apps().find_map(claim).ok_or(Error::NotFound("delivery"))?;
+        app.write((delivery, event), |unit, (delivery, event)| {
+            Box::pin(acknowledge(unit, *delivery, *event))
+        })
+        .await
+    }
+}
+
+impl App {
+    pub(crate) fn ack_for(&self, delivery: DeliveryRef) -> String {
+        self.vault().sign(Purpose::Ack, self.key(), &delivery.to_bytes())
+    }
+}
+
+/// A genuine ack for a delivery that cleanup has removed is taken, and changes nothing.
+async fn acknowledge(
+    unit: &mut Unit<'_>,
+    reference: DeliveryRef,
+    event: AckEvent,
+) -> Attempted<()> {
+    // The device may well be quicker than the worker that records the provider's answer.
+    let mut found = unit.rows.lock_open(&[reference]).await?;
+    if found.is_empty() {
+        found = unit.rows.lock_finished(&[reference]).await?;
+    }
+    let Some(delivery) = found.first_mut() else { return Ok(()) };
+    let news: Vec<_> = events::acknowledge(delivery, event, unit.now)
+        .into_iter()
+        .map(|event| (event, delivery.clone()))
+        .collect();
+    match delivery.life.state.is_final() {
+        _ if news.is_empty() => return Ok(()),
+        true => unit.rows.save_finished(&found).await?,
+        false => unit.rows.save_open(&found).await?,
+    }
+    unit.tell_of_deliveries(news).await
+}

@@ -1,0 +1,154 @@
+//! Cleanup: removing what retention no longer keeps, beside live traffic.
+
+use std::collections::HashSet;
+
+use pushwell_domain::ports::store::{Expiring, Reseal};
+use pushwell_domain::records::{ContentId, Inbox, Phase, Place, Position, RecipientKey};
+use pushwell_domain::rules::{accept, content, events, retention};
+use pushwell_domain::{BroadcastId, Timestamp};
+
+use crate::error::Attempted;
+use crate::unit::{Unit, distinct};
+use crate::view::Cleaned;
+use crate::{App, Engine, Result};
+
+impl Engine {
+    /// One complete cleanup of every configured app, in bounded batches.
+    pub async fn cleanup(&self) -> Result<Cleaned> {
+        let mut report = Cleaned::default();
+        for app in self.apps() {
+            app.cleanup(&mut report).await?;
+        }
+        Ok(report)
+    }
+}
+
+impl App {
+    pub(crate) async fn cleanup(&self, report: &mut Cleaned) -> Result<()> {
+        for what in [Expiring::Deliveries, Expiring::History, Expiring::Tombstones] {
+            if let Some(until) = retention::horizon(what, &self.policies().retention, self.now()) {
+                self.review_notifications(what, until, report).await?;
+            }
+        }
+        self.review_broadcasts().await?;
+        while self.write((), |unit, ()| Box::pin(delete_leftovers(unit))).await? {}
+        Ok(())
+    }
+
+    async fn review_notifications(
+        &self,
+        what: Expiring,
+        until: Timestamp,
+        report: &mut Cleaned,
+    ) -> Result<()> {
+        let mut after = None;
+        loop {
+            let candidates = self.read((what, until, after), |unit, &(what, until, after)| {
+                Box::pin(async move {
+                    Ok(unit
+                        .rows
+                        .expiring(unit.app.key(), what, until, after, unit.app.batch())
+                        .await?)
+                })
+            });
+            let candidates = candidates.await?;
+            let Some((last, _)) = candidates.last() else { return Ok(()) };
+            after = Some(*last);
+            let done = self
+                .write(candidates, |unit, candidates| Box::pin(review_batch(unit, candidates)))
+                .await?;
+            report.trimmed += done.trimmed;
+            report.removed += done.removed;
+        }
+    }
+
+    async fn review_broadcasts(&self) -> Result<()> {
+        let mut before = None;
+        loop {
+            let broadcasts = self.read(before, |unit, before| {
+                Box::pin(async move {
+                    Ok(unit.rows.list_broadcasts(unit.app.key(), *before, unit.app.batch()).await?)
+                })
+            });
+            let broadcasts = broadcasts.await?;
+            let Some(last) = broadcasts.last() else { return Ok(()) };
+            before = Some(last.id);
+            for broadcast in broadcasts
+                .iter()
+                .filter(|each| retention::is_trimmed(each, &self.policies().retention, self.now()))
+            {
+                self.write(broadcast.id, |unit, id| Box::pin(review_broadcast(unit, *id))).await?;
+            }
+        }
+    }
+}
+
+async fn review_batch(
+    unit: &mut Unit<'_>,
+    candidates: &[(Position, Option<RecipientKey>)],
+) -> Attempted<Cleaned> {
+    unit.rows
+        .lock_recipients(&distinct(candidates.iter().filter_map(|(_, recipient)| *recipient)))
+        .await?;
+    let ids = distinct(candidates.iter().map(|(position, _)| position.id));
+    let mut notifications = unit.notifications(&ids).await?;
+    let open: HashSet<_> =
+        unit.rows.lock_open_of(&ids).await?.iter().map(|delivery| delivery.notification).collect();
+
+    let (policy, now) = (&unit.app.policies().retention, unit.now);
+    let (mut trimmed, mut in_history) = (Vec::new(), Vec::new());
+    notifications.retain_mut(|notification| {
+        let before = (notification.phase, notification.inbox);
+        retention::review(notification, open.contains(&notification.id), policy, now);
+        if before.0 == Phase::Released && notification.phase != Phase::Released {
+            trimmed.push(notification.id);
+            let own_entry = notification.inbox != Inbox::Absent && notification.broadcast.is_none();
+            in_history.extend(own_entry.then(|| notification.content()));
+        }
+        before != (notification.phase, notification.inbox)
+    });
+    unit.rows.delete_deliveries(&trimmed).await?;
+    keep_for_history(unit, &in_history).await?;
+    unit.save_notifications(&notifications).await?;
+    let removed = notifications.iter().filter(|each| retention::is_spent(each)).count();
+    Ok(Cleaned { trimmed: trimmed.len() as u64, removed: removed as u64 })
+}
+
+async fn review_broadcast(unit: &mut Unit<'_>, id: BroadcastId) -> Attempted<()> {
+    let Some(broadcast) = unit.rows.lock_broadcast(id).await? else { return Ok(()) };
+    if unit.rows.broadcast_content_in_use(id).await? {
+        return keep_for_history(unit, &[broadcast.content()]).await;
+    }
+    unit.rows.delete_contents(&[broadcast.content()]).await?;
+    if !accept::holds_key(broadcast.deduplicate_until, unit.now) {
+        unit.rows.delete_broadcast(id).await?;
+    }
+    Ok(())
+}
+
+/// Strips content of what only a push needed.
+async fn keep_for_history(unit: &mut Unit<'_>, ids: &[ContentId]) -> Attempted<()> {
+    let (vault, mut changes) = (unit.app.vault(), Vec::new());
+    for (id, old) in unit.rows.contents(ids).await? {
+        if let Some(slim) = vault.open_content(id, &old)?.and_then(retention::for_history) {
+            let place = Place::Content(id);
+            changes.push(Reseal { place, old, new: vault.seal(place, &content::encode(&slim)?) });
+        }
+    }
+    // A key rotation that got to a row first must not leave it unstripped.
+    if unit.rows.reseal(&changes).await? < changes.len() as u64 {
+        Err(crate::error::Abort::Retry)
+    } else {
+        Ok(())
+    }
+}
+
+/// Deletes a batch of lapsed marks and webhooks, and says whether there may be more.
+async fn delete_leftovers(unit: &mut Unit<'_>) -> Attempted<bool> {
+    let (app, now, limit) = (unit.app.key(), unit.now, unit.app.batch());
+    let marks = unit.rows.delete_marks(app, now, limit).await?;
+    let webhooks =
+        unit.rows.delete_old_webhooks(app, now - events::WEBHOOK_LIFETIME, limit).await?;
+    unit.rows.delete_tallies(app, now - retention::TALLY_LIFETIME).await?;
+    Ok(marks.max(webhooks) >= limit)
+}

@@ -1,0 +1,72 @@
+//! Reading and changing preferences.
+
+use std::collections::HashSet;
+
+use pushwell_domain::delivery::{Event, Stop};
+use pushwell_domain::rules::preferences;
+use pushwell_domain::{Json, Preferences, RecipientId};
+
+use super::only;
+use crate::error::Attempted;
+use crate::unit::{Unit, distinct};
+use crate::{App, Result};
+
+impl App {
+    /// A recipient's preferences.
+    pub async fn preferences(&self, recipient: RecipientId) -> Result<Preferences> {
+        self.read(recipient, |unit, recipient| {
+            Box::pin(async move {
+                let Some(key) = unit.find_recipient(recipient).await? else {
+                    return Ok(Preferences::default());
+                };
+                Ok(unit.preferences(&[key]).await?.of(key).clone())
+            })
+        })
+        .await
+    }
+
+    /// Applies a JSON merge patch to a recipient's preferences. What it mutes is stopped, and what
+    /// waits for quiet hours is judged again.
+    pub async fn patch_preferences(
+        &self,
+        recipient: RecipientId,
+        patch: Json,
+    ) -> Result<Preferences> {
+        self.write((recipient, patch), |unit, (recipient, patch)| {
+            Box::pin(apply(unit, recipient, patch))
+        })
+        .await
+    }
+}
+
+async fn apply(
+    unit: &mut Unit<'_>,
+    recipient: &RecipientId,
+    patch: &Json,
+) -> Attempted<Preferences> {
+    let key = only(unit.lock_named(vec![recipient.clone()]).await?)?;
+    let next = preferences::patch(
+        unit.preferences(&[key]).await?.of(key),
+        patch,
+        &unit.app.policies().app,
+    )?;
+    unit.rows.save_preferences(key, preferences::encode(&next).as_deref()).await?;
+
+    let open = unit.rows.lock_open_for(&[key]).await?;
+    let notifications =
+        unit.notifications(&distinct(open.iter().map(|delivery| delivery.notification))).await?;
+    let muted: HashSet<_> = notifications
+        .iter()
+        .filter(|each| !next.pushes(&each.category))
+        .map(|each| each.id)
+        .collect();
+    unit.apply(open, |delivery| {
+        if muted.contains(&delivery.notification) {
+            Event::Stop(Stop::Muted)
+        } else {
+            Event::Quiet(None)
+        }
+    })
+    .await?;
+    Ok(next)
+}

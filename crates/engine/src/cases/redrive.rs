@@ -1,0 +1,100 @@
+//! Sending failed deliveries again, at an operator's word.
+
+use pushwell_domain::delivery::{Code, State};
+use pushwell_domain::ports::store::DeliveryFilter;
+use pushwell_domain::records::{Delivery, DeliveryRef, Notification};
+use pushwell_domain::rules::release;
+use pushwell_domain::{Provider, Timestamp};
+
+use crate::error::Attempted;
+use crate::unit::{Unit, distinct};
+use crate::{App, Result};
+
+/// Which failed deliveries to send again. The default is all that may be.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Redrive {
+    /// Only those with this code.
+    pub code: Option<Code>,
+    /// Only those through this provider.
+    pub provider: Option<Provider>,
+    /// Only those that failed at this time or later.
+    pub since: Option<Timestamp>,
+    /// Count them, and send nothing.
+    pub dry_run: bool,
+}
+
+impl App {
+    /// Makes a new delivery for each failed one that a submission would still get, and says how
+    /// many that was. A failed delivery is redriven once.
+    pub async fn redrive(&self, redrive: Redrive) -> Result<u64> {
+        let filter = DeliveryFilter {
+            state: Some(State::Failed),
+            code: redrive.code,
+            provider: redrive.provider,
+        };
+        let (mut before, mut redriven) = (None, 0);
+        loop {
+            let mut failed = self
+                .read((filter.clone(), before), |unit, (filter, before)| {
+                    Box::pin(async move {
+                        Ok(unit
+                            .rows
+                            .list_deliveries(unit.app.key(), filter, *before, unit.app.batch())
+                            .await?)
+                    })
+                })
+                .await?;
+            let Some(last) = failed.last() else { return Ok(redriven) };
+            before = Some(last.reference());
+            let now = self.now();
+            failed.retain(|each| {
+                !each.redriven
+                    && now < each.life.expires_at
+                    && Some(each.life.due_at) >= redrive.since
+            });
+            if !failed.is_empty() {
+                let input =
+                    (failed.iter().map(Delivery::reference).collect::<Vec<_>>(), redrive.dry_run);
+                redriven += self
+                    .write(input, |unit, (failed, dry_run)| {
+                        Box::pin(redrive_batch(unit, failed, *dry_run))
+                    })
+                    .await?;
+            }
+        }
+    }
+}
+
+async fn redrive_batch(
+    unit: &mut Unit<'_>,
+    failed: &[DeliveryRef],
+    dry_run: bool,
+) -> Attempted<u64> {
+    let notifications =
+        unit.lock_notifications(&distinct(failed.iter().map(|each| each.notification))).await?;
+    let addressees =
+        unit.addressees(&distinct(notifications.iter().filter_map(|each| each.recipient))).await?;
+    let contents = unit.contents(notifications.iter().map(Notification::content).collect()).await?;
+    let (gate, moment) = (unit.gate_for_notifications(&notifications).await?, unit.moment());
+
+    let (mut failed, mut fresh) = (unit.rows.lock_finished(failed).await?, Vec::new());
+    failed.retain_mut(|old| {
+        let notification =
+            notifications.binary_search_by_key(&old.notification, |each| each.id).ok();
+        let (Some(notification), Some(content)) =
+            (notification.map(|at| &notifications[at]), contents.get(&old.content()))
+        else {
+            return false;
+        };
+        let addressee = addressees.of(old.recipient);
+        release::redrive(old, notification, content, addressee, &gate, &moment)
+            .map(|new| fresh.push(new))
+            .is_some()
+    });
+    if !dry_run {
+        unit.rows.save_finished(&failed).await?;
+        unit.insert_deliveries(&fresh).await?;
+    }
+    Ok(fresh.len() as u64)
+}

@@ -1,0 +1,139 @@
+//! Group commit: callers that arrive while a transaction runs share the next one. Nobody waits on
+//! a timer, so an idle system answers at once.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::oneshot;
+
+use crate::app::UnitOfWork;
+use crate::{App, Error, MAX_BATCH, Result};
+
+/// Beyond this many waiting items, callers are turned away rather than kept in memory.
+const MOST_WAITING: usize = 10 * MAX_BATCH;
+
+/// Items of one kind on their way into the store.
+pub(crate) struct Group<I, O>(Arc<Mutex<Line<I, O>>>);
+
+struct Line<I, O> {
+    callers: VecDeque<Caller<I, O>>,
+    waiting: usize,
+    flushing: bool,
+}
+
+struct Caller<I, O> {
+    items: Vec<I>,
+    answer: oneshot::Sender<Result<Vec<O>>>,
+}
+
+impl<I, O> Default for Group<I, O> {
+    fn default() -> Self {
+        Self(Arc::new(Mutex::new(Line { callers: VecDeque::new(), waiting: 0, flushing: false })))
+    }
+}
+
+impl<I, O> Group<I, O> {
+    fn line(&self) -> MutexGuard<'_, Line<I, O>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl<I: Send + Sync + 'static, O: Send + 'static> Group<I, O> {
+    /// Commits `items` through `work`, which answers each in order, and returns their answers.
+    pub(crate) async fn commit(
+        &self,
+        app: &App,
+        items: Vec<I>,
+        work: UnitOfWork<Vec<I>, Vec<O>>,
+    ) -> Result<Vec<O>> {
+        if items.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (answer, answered) = oneshot::channel();
+        let idle = {
+            let mut line = self.line();
+            if line.waiting + items.len() > MOST_WAITING {
+                return Err(Error::Overloaded);
+            }
+            line.waiting += items.len();
+            line.callers.push_back(Caller { items, answer });
+            !std::mem::replace(&mut line.flushing, true)
+        };
+        if idle {
+            // A task of its own, so that a caller who goes away does not take the others along.
+            tokio::spawn(
+                Flusher { group: Self(self.0.clone()), done: false }.run(app.clone(), work),
+            );
+        }
+        answered.await.unwrap_or_else(|_| {
+            Err(Error::StoreUnavailable("the commit was interrupted".to_owned()))
+        })
+    }
+}
+
+struct Flusher<I, O> {
+    group: Group<I, O>,
+    done: bool,
+}
+
+impl<I: Send + Sync + 'static, O: Send + 'static> Flusher<I, O> {
+    async fn run(mut self, app: App, work: UnitOfWork<Vec<I>, Vec<O>>) {
+        while let Some(callers) = self.next() {
+            let (mut items, mut answers) = (Vec::new(), Vec::new());
+            for caller in callers {
+                answers.push((caller.items.len(), caller.answer));
+                items.extend(caller.items);
+            }
+            // A caller that has gone away needs no answer.
+            match app.write(items, work).await {
+                Ok(outputs) => {
+                    let mut outputs = outputs.into_iter();
+                    for (count, answer) in answers {
+                        let _ = answer.send(Ok(outputs.by_ref().take(count).collect()));
+                    }
+                }
+                // Those behind would only wait for the same failure in their turn.
+                Err(error) => {
+                    let behind =
+                        self.group.line().take(usize::MAX).into_iter().map(|caller| caller.answer);
+                    for answer in answers.into_iter().map(|(_, answer)| answer).chain(behind) {
+                        let _ = answer.send(Err(error.clone()));
+                    }
+                }
+            }
+        }
+    }
+
+    fn next(&mut self) -> Option<Vec<Caller<I, O>>> {
+        let mut line = self.group.line();
+        let callers = line.take(MAX_BATCH);
+        (line.flushing, self.done) = (!callers.is_empty(), callers.is_empty());
+        line.flushing.then_some(callers)
+    }
+}
+
+/// If the task is torn down with its runtime, the next caller must start another.
+impl<I, O> Drop for Flusher<I, O> {
+    fn drop(&mut self) {
+        if !self.done {
+            let mut line = self.group.line();
+            line.take(usize::MAX);
+            line.flushing = false;
+        }
+    }
+}
+
+impl<I, O> Line<I, O> {
+    /// Whole callers from the front, until they have `enough` items.
+    fn take(&mut self, enough: usize) -> Vec<Caller<I, O>> {
+        let (mut callers, mut items) = (Vec::new(), 0);
+        while items < enough
+            && let Some(caller) = self.callers.pop_front()
+        {
+            items += caller.items.len();
+            callers.push(caller);
+        }
+        self.waiting -= items;
+        callers
+    }
+}

@@ -1,0 +1,28 @@
+//! The use cases of Pushwell, written once over its ports.
+//!
+//! Each one locks and loads rows, asks a rule in `pushwell-domain` what follows, and stores that in
+//! the same transaction. [`App`] has what callers ask for; [`Engine`] has what spans apps, and the
+//! worker.
+//!
+//! [`Engine::start`] and what it takes name the store and queue ports, and like them are outside the
+//! stability promise. Programs get their engine from the `pushwell` crate.
+
+mod app;
+mod cases;
+mod engine;
+mod error;
+mod group;
+mod page;
+mod setup;
+mod telemetry;
+mod unit;
+mod vault;
+pub mod view;
+mod worker;
+
+pub use app::App;
+pub use cases::{DeliveryQuery, HistoryQuery, ImportRow, Imported, MAX_BATCH, Redrive};
+pub use engine::Engine;
+pub use error::{Error, Result};
+pub use page::{Page, PageRequest};
+pub use setup::{AppSetup, Maintenance, Ports, Settings, WebhookSetup};

@@ -1,0 +1,106 @@
+//! What an engine is made from.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use pushwell_domain::ports::cipher::Cipher;
+use pushwell_domain::ports::clock::{Clock, Entropy};
+use pushwell_domain::ports::push::PushAdapter;
+use pushwell_domain::ports::queue::Queue;
+use pushwell_domain::ports::store::Store;
+use pushwell_domain::ports::webhook::WebhookSender;
+use pushwell_domain::records::WebhookEvent;
+use pushwell_domain::{AppName, AppPolicy, DeliveryPolicy, Invalid, RetentionPolicy};
+
+/// The adapters that all apps share.
+#[derive(Clone)]
+pub struct Ports {
+    /// Where everything is kept.
+    pub store: Arc<dyn Store>,
+    /// What wakes workers.
+    pub queue: Arc<dyn Queue>,
+    /// What seals stored secrets.
+    pub cipher: Arc<dyn Cipher>,
+    /// The time.
+    pub clock: Arc<dyn Clock>,
+    /// Ids and jitter.
+    pub entropy: Arc<dyn Entropy>,
+}
+
+/// The settings that all apps share.
+#[derive(Debug, Clone, Default)]
+pub struct Settings {
+    /// How deliveries are attempted.
+    pub delivery: DeliveryPolicy,
+    /// How long things are kept.
+    pub retention: RetentionPolicy,
+    /// What a worker does between deliveries.
+    pub maintenance: Maintenance,
+    /// Whether the first attempt runs inside the submitting call.
+    pub send_inline: bool,
+}
+
+/// What a worker does between deliveries.
+#[derive(Debug, Clone)]
+pub struct Maintenance {
+    /// How often it runs a recovery, if ever.
+    pub recover_every: Option<Duration>,
+    /// How often it cleans up, if ever.
+    pub cleanup_every: Option<Duration>,
+    /// The most rows that one transaction of maintenance or fan-out takes.
+    pub batch: usize,
+}
+
+impl Default for Maintenance {
+    fn default() -> Self {
+        Self {
+            recover_every: Some(Duration::from_secs(60)),
+            cleanup_every: Some(Duration::from_secs(3600)),
+            batch: 1000,
+        }
+    }
+}
+
+impl Settings {
+    /// Refuses settings under which the rules could not hold, naming the setting.
+    pub fn check(&self) -> Result<(), Invalid> {
+        self.delivery.check()?;
+        self.retention.check()?;
+        let Maintenance { recover_every, cleanup_every, batch } = self.maintenance;
+        for (setting, every) in [("recover_every", recover_every), ("cleanup_every", cleanup_every)]
+        {
+            if every == Some(Duration::ZERO) {
+                return Err(Invalid::new(
+                    format!("maintenance.{setting}"),
+                    "must be more than zero, or \"off\"",
+                ));
+            }
+        }
+        match batch {
+            1..=100_000 => Ok(()),
+            _ => Err(Invalid::new("maintenance.batch", "must be between 1 and 100000")),
+        }
+    }
+}
+
+/// One app.
+#[derive(Clone)]
+pub struct AppSetup {
+    /// Its name, by which the store knows it.
+    pub name: AppName,
+    /// Its own settings.
+    pub policy: AppPolicy,
+    /// Its providers, each at most once.
+    pub adapters: Vec<Arc<dyn PushAdapter>>,
+    /// Its webhook receiver.
+    pub webhook: Option<WebhookSetup>,
+}
+
+/// An app's webhook receiver.
+#[derive(Clone)]
+pub struct WebhookSetup {
+    /// The way to it.
+    pub sender: Arc<dyn WebhookSender>,
+    /// What it wants to hear of.
+    pub events: Vec<WebhookEvent>,
+}

@@ -1,0 +1,88 @@
+//! From stored records to what callers see.
+
+use std::collections::HashMap;
+
+use pushwell_domain::records::{Delivery, DeviceKey, Notification, RecipientKey};
+use pushwell_domain::rules::gate::Gate;
+use pushwell_domain::{DeviceId, RecipientId};
+
+use super::{Unit, distinct};
+use crate::error::Attempted;
+use crate::view::{DeliveryView, NotificationView};
+
+/// The callers' ids behind some row keys.
+pub(crate) struct Names {
+    pub(crate) recipients: HashMap<RecipientKey, RecipientId>,
+    pub(crate) devices: HashMap<DeviceKey, DeviceId>,
+}
+
+impl Names {
+    pub(crate) fn delivery(&self, delivery: Delivery) -> DeliveryView {
+        let recipient = self.recipients.get(&delivery.recipient).cloned();
+        DeliveryView::new(recipient, self.devices.get(&delivery.device).cloned(), delivery)
+    }
+
+    /// The notifications in order, each with those of `deliveries` that are its own.
+    pub(crate) fn notifications(
+        &self,
+        notifications: Vec<Notification>,
+        mut deliveries: Vec<Delivery>,
+        gate: &Gate,
+    ) -> Vec<NotificationView> {
+        deliveries.sort_unstable_by_key(Delivery::reference);
+        let mut by_notification: HashMap<_, Vec<_>> = HashMap::with_capacity(notifications.len());
+        for delivery in deliveries {
+            by_notification.entry(delivery.notification).or_default().push(self.delivery(delivery));
+        }
+        let view = |notification: Notification| {
+            let recipient =
+                notification.recipient.and_then(|key| self.recipients.get(&key).cloned());
+            let deliveries = by_notification.remove(&notification.id).unwrap_or_default();
+            NotificationView::new(recipient, gate.stopped(&notification), deliveries, notification)
+        };
+        notifications.into_iter().map(view).collect()
+    }
+}
+
+impl Unit<'_> {
+    /// The notifications in order, with their deliveries as the gate leaves them.
+    pub(crate) async fn describe(
+        &mut self,
+        notifications: Vec<Notification>,
+    ) -> Attempted<Vec<NotificationView>> {
+        let mut deliveries =
+            self.rows.deliveries_of(&distinct(notifications.iter().map(|each| each.id))).await?;
+        let gate = self.gate_for_notifications(&notifications).await?;
+        for delivery in &mut deliveries {
+            gate.apply(delivery, &self.moment());
+        }
+        let names = self
+            .names(distinct(notifications.iter().filter_map(|each| each.recipient)), &deliveries)
+            .await?;
+        Ok(names.notifications(notifications, deliveries, &gate))
+    }
+
+    pub(crate) async fn names_for(&mut self, deliveries: &[Delivery]) -> Attempted<Names> {
+        self.names(distinct(deliveries.iter().map(|delivery| delivery.recipient)), deliveries).await
+    }
+
+    async fn names(
+        &mut self,
+        recipients: Vec<RecipientKey>,
+        deliveries: &[Delivery],
+    ) -> Attempted<Names> {
+        let recipients = self.rows.recipients(&recipients).await?;
+        Ok(Names {
+            recipients: recipients
+                .into_iter()
+                .map(|recipient| (recipient.key, recipient.id))
+                .collect(),
+            devices: self
+                .devices(deliveries)
+                .await?
+                .into_iter()
+                .map(|(key, device)| (key, device.id))
+                .collect(),
+        })
+    }
+}

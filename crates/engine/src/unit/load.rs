@@ -1,0 +1,173 @@
+//! Loading what the rules need to know.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use pushwell_domain::records::{
+    ContentId, Delivery, Device, DeviceKey, Fingerprint, Notification, RecipientKey,
+};
+use pushwell_domain::rules::gate::Gate;
+use pushwell_domain::rules::preferences;
+use pushwell_domain::rules::release::Addressee;
+use pushwell_domain::{BroadcastId, Content, NotificationId, Preferences, RecipientId};
+
+use super::{Unit, distinct};
+use crate::Error;
+use crate::error::Attempted;
+
+/// The preferences of some recipients.
+pub(crate) struct AllPreferences(HashMap<RecipientKey, Preferences>);
+
+impl AllPreferences {
+    pub(crate) fn of(&self, recipient: RecipientKey) -> &Preferences {
+        static DEFAULT: Preferences = Preferences::DEFAULT;
+        self.0.get(&recipient).unwrap_or(&DEFAULT)
+    }
+}
+
+/// The devices and preferences of some recipients.
+pub(crate) struct Addressees {
+    /// By recipient, then by key.
+    pub(crate) devices: Vec<Device>,
+    preferences: AllPreferences,
+}
+
+impl Addressees {
+    pub(crate) fn of(&self, recipient: RecipientKey) -> Addressee<'_> {
+        let start = self.devices.partition_point(|device| device.recipient < recipient);
+        let end = self.devices.partition_point(|device| device.recipient <= recipient);
+        Addressee {
+            devices: &self.devices[start..end],
+            preferences: self.preferences.of(recipient),
+        }
+    }
+}
+
+impl Unit<'_> {
+    pub(crate) async fn find_recipient(
+        &mut self,
+        id: &RecipientId,
+    ) -> Attempted<Option<RecipientKey>> {
+        let found = self.rows.find_recipients(self.app.key(), std::slice::from_ref(id)).await?;
+        Ok(found.first().map(|recipient| recipient.key))
+    }
+
+    /// Locks a recipient, without making one.
+    pub(crate) async fn lock_recipient(
+        &mut self,
+        id: &RecipientId,
+    ) -> Attempted<Option<RecipientKey>> {
+        let Some(key) = self.find_recipient(id).await? else { return Ok(None) };
+        Ok(self.rows.lock_recipients(&[key]).await?.first().map(|recipient| recipient.key))
+    }
+
+    /// Locks recipients, making those that are new, and returns the key of each in turn.
+    pub(crate) async fn lock_named(
+        &mut self,
+        ids: Vec<RecipientId>,
+    ) -> Attempted<Vec<RecipientKey>> {
+        let locked = self.rows.lock_named_recipients(self.app.key(), &ids).await?;
+        let keys: HashMap<_, _> =
+            locked.iter().map(|recipient| (&recipient.id, recipient.key)).collect();
+        let keys: Option<Vec<_>> = ids.iter().map(|id| keys.get(id).copied()).collect();
+        keys.ok_or(crate::error::Abort::Retry)
+    }
+
+    /// Those of `ids` that are this app's, by id.
+    pub(crate) async fn notifications(
+        &mut self,
+        ids: &[NotificationId],
+    ) -> Attempted<Vec<Notification>> {
+        let mut found = self.rows.notifications(ids).await?;
+        found.retain(|notification| notification.app == self.app.key());
+        found.sort_unstable_by_key(|notification| notification.id);
+        Ok(found)
+    }
+
+    pub(crate) async fn notification(&mut self, id: NotificationId) -> Attempted<Notification> {
+        Ok(self.notifications(&[id]).await?.pop().ok_or(Error::NotFound("notification"))?)
+    }
+
+    /// Reads notifications to learn whose they are, locks those recipients, and reads them again.
+    pub(crate) async fn lock_notifications(
+        &mut self,
+        ids: &[NotificationId],
+    ) -> Attempted<Vec<Notification>> {
+        let owners =
+            distinct(self.notifications(ids).await?.iter().filter_map(|found| found.recipient));
+        self.rows.lock_recipients(&owners).await?;
+        self.notifications(ids).await
+    }
+
+    pub(crate) async fn preferences(
+        &mut self,
+        recipients: &[RecipientKey],
+    ) -> Attempted<AllPreferences> {
+        let stored = self.rows.preferences(recipients).await?;
+        Ok(AllPreferences(
+            stored.into_iter().map(|(key, json)| (key, preferences::decode(&json))).collect(),
+        ))
+    }
+
+    pub(crate) async fn addressees(
+        &mut self,
+        recipients: &[RecipientKey],
+    ) -> Attempted<Addressees> {
+        let mut devices = self.rows.devices_of(recipients).await?;
+        devices.sort_unstable_by_key(|device| (device.recipient, device.key));
+        Ok(Addressees { devices, preferences: self.preferences(recipients).await? })
+    }
+
+    pub(crate) async fn devices(
+        &mut self,
+        deliveries: &[Delivery],
+    ) -> Attempted<HashMap<DeviceKey, Device>> {
+        let devices =
+            self.rows.devices(&distinct(deliveries.iter().map(|delivery| delivery.device))).await?;
+        Ok(devices.into_iter().map(|device| (device.key, device)).collect())
+    }
+
+    /// Those of `ids` that are there and can be read.
+    pub(crate) async fn contents(
+        &mut self,
+        ids: Vec<ContentId>,
+    ) -> Attempted<HashMap<ContentId, Arc<Content>>> {
+        let mut contents = HashMap::with_capacity(ids.len());
+        for (id, sealed) in self.rows.contents(&distinct(ids)).await? {
+            match self.app.vault().open_content(id, &sealed)? {
+                Some(content) => drop(contents.insert(id, Arc::new(content))),
+                None => tracing::warn!(content = %id.0, "stored content is unreadable"),
+            }
+        }
+        Ok(contents)
+    }
+
+    /// The markers that may stop these deliveries.
+    pub(crate) async fn gate_for(&mut self, deliveries: &[Delivery]) -> Attempted<Gate> {
+        let open = || deliveries.iter().filter(|delivery| !delivery.life.state.is_final());
+        let keys = distinct(
+            open().filter_map(|delivery| Some((delivery.resolution?, Some(delivery.recipient)))),
+        );
+        self.gate(keys, distinct(open().filter_map(|delivery| delivery.broadcast))).await
+    }
+
+    /// The markers that may stop these notifications, or any delivery of theirs.
+    pub(crate) async fn gate_for_notifications(
+        &mut self,
+        notifications: &[Notification],
+    ) -> Attempted<Gate> {
+        let keys = distinct(
+            notifications.iter().filter_map(|each| Some((each.resolution?, each.recipient))),
+        );
+        self.gate(keys, distinct(notifications.iter().filter_map(|each| each.broadcast))).await
+    }
+
+    pub(crate) async fn gate(
+        &mut self,
+        keys: Vec<(Fingerprint, Option<RecipientKey>)>,
+        broadcasts: Vec<BroadcastId>,
+    ) -> Attempted<Gate> {
+        let resolutions = self.rows.resolutions(&keys).await?;
+        Ok(Gate::new(self.state, &resolutions, &self.rows.broadcasts(&broadcasts).await?, self.now))
+    }
+}

@@ -1,0 +1,84 @@
+use pushwell_domain::records::Notification;
+use pushwell_domain::{Category, Content, JsonObject, Locale, NotificationId, Timestamp};
+use serde::Serialize;
+
+/// A page of a recipient's history, newest first.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct History {
+    /// The entries.
+    pub items: Vec<HistoryEntry>,
+    /// Asks for the next page, if there is one.
+    pub next_cursor: Option<String>,
+    /// How many entries of their whole history are unread.
+    pub unread_count: u64,
+}
+
+/// A notification as its recipient reads it.
+#[derive(Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct HistoryEntry {
+    /// The notification's id.
+    pub id: NotificationId,
+    /// Its category.
+    pub category: Category,
+    /// The first line, in the reader's language.
+    pub title: Option<String>,
+    /// The whole text, in the reader's language.
+    pub body: Option<String>,
+    /// The URL of a picture.
+    pub image: Option<String>,
+    /// Where a tap should lead.
+    pub link: Option<String>,
+    /// What it is grouped under.
+    pub thread: Option<String>,
+    /// The app's set of buttons.
+    pub action_category: Option<String>,
+    /// The app's own data.
+    pub data: JsonObject,
+    /// When it was accepted.
+    pub created_at: Timestamp,
+    /// When the event happened.
+    pub occurred_at: Timestamp,
+    /// When it was asked to be sent.
+    pub send_at: Option<Timestamp>,
+    /// The instant from which it is no longer pushed.
+    pub expires_at: Timestamp,
+    /// When it was marked read.
+    pub read_at: Option<Timestamp>,
+    /// When its event was resolved.
+    pub resolved_at: Option<Timestamp>,
+}
+
+impl HistoryEntry {
+    pub(crate) fn new(
+        notification: &Notification,
+        content: &Content,
+        locale: Option<&Locale>,
+    ) -> Self {
+        let text = content.text(locale);
+        Self {
+            id: notification.id,
+            category: notification.category.clone(),
+            title: text.title,
+            body: text.body,
+            image: text.image,
+            link: text.link,
+            thread: content.thread.clone(),
+            action_category: content.action_category.clone(),
+            data: content.data.clone(),
+            created_at: notification.created_at,
+            occurred_at: notification.occurred_at,
+            send_at: notification.send_at,
+            expires_at: notification.expires_at,
+            read_at: notification.read_at,
+            resolved_at: notification.resolved_at,
+        }
+    }
+}
+
+impl std::fmt::Debug for HistoryEntry {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("HistoryEntry").field("id", &self.id).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,21 @@
+//! What callers see. The HTTP API, the command line's `--json` and webhooks all show these as they
+//! serialize. None holds a token.
+
+mod broadcast;
+mod history;
+mod meaning;
+mod notification;
+mod recipient;
+mod report;
+mod status;
+
+pub use broadcast::{BroadcastSubmitted, BroadcastView, DeliveryCounts};
+pub use history::{History, HistoryEntry};
+pub use meaning::{meaning_of_code, meaning_of_skip};
+pub use notification::{DeliveryView, NotificationView, Submitted};
+pub use pushwell_domain::records::{
+    AckEvent, BroadcastState, RevokedReason, RouteFault, Skip, SkipReason,
+};
+pub use recipient::{AccessToken, DeviceView, Explanation, Export, Registered};
+pub use report::{Cleaned, Recovered, Rotation};
+pub use status::{OpenCounts, OutcomeCount, RouteStatus, RouteView, Status};
