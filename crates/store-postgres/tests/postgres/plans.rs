@@ -1,42 +1,9 @@
 use pushwell_domain::Timestamp;
-use pushwell_domain::delivery::State;
-use pushwell_domain::records::{Delivery, Lane, RecipientKey, RouteKey};
-use pushwell_store_postgres::{PostgresSettings, PostgresStore};
+use pushwell_domain::records::{Lane, RouteKey};
+use pushwell_store_postgres::PostgresSettings;
 use pushwell_test_servers::Postgres;
 
-use crate::support::{open, until, write};
-
-fn fill(server: &Postgres, first: u32, last: u32) {
-    server.psql(&format!(
-        "INSERT INTO pushwell.open_deliveries (notification, id, app, recipient, device,
-             occurred_at, expires_at, discards, generation, route, attempts, due_at, lane, state,
-             redriven, provider)
-         SELECT id, id, 1, 1, 1, 0, 0, 0, 1, 1, 0, 0, 1, 1, false, 'fcm'
-         FROM generate_series({first}, {last}) AS n, CAST(lpad(to_hex(n), 32, '0') AS uuid) AS id"
-    ));
-}
-
-/// Claims and settles up to `limit` deliveries, by every way that there is to find them.
-async fn work(store: &PostgresStore, limit: usize) {
-    let (route, lane, now) = (RouteKey(1), Lane::Single, Timestamp::MAX);
-    let round = write(store, move |rows| {
-        Box::pin(async move {
-            let mut due = rows.lock_due(route, lane, now, limit).await?;
-            let references: Vec<_> = due.iter().map(Delivery::reference).collect();
-            let notifications: Vec<_> = due.iter().map(|delivery| delivery.notification).collect();
-            rows.lock_due_among(route, lane, now, &references).await?;
-            rows.lock_open(&references).await?;
-            rows.lock_open_of(&notifications).await?;
-            rows.lock_open_for(&[RecipientKey(1)]).await?;
-            for state in [State::Sending, State::Accepted] {
-                due.iter_mut().for_each(|delivery| delivery.life.state = state);
-                rows.save_open(&due).await?;
-            }
-            Ok(())
-        })
-    });
-    round.await.unwrap();
-}
+use crate::support::{fill, open, until, work, write};
 
 #[tokio::test]
 async fn plans_made_for_an_empty_queue_do_not_read_a_full_one() {

@@ -1,7 +1,9 @@
 use std::time::Duration;
 
+use pushwell_domain::Timestamp;
+use pushwell_domain::delivery::State;
 use pushwell_domain::ports::store::{Access, BoxFuture, Store, StoreResult, Transaction};
-use pushwell_domain::records::{AppKey, Recipient};
+use pushwell_domain::records::{AppKey, Delivery, Lane, Recipient, RecipientKey, RouteKey};
 use pushwell_store_postgres::{PostgresSettings, PostgresStore};
 use pushwell_test_servers::{Postgres, unique_name};
 
@@ -61,4 +63,37 @@ pub(crate) async fn until(server: &Postgres, query: &str) {
         }
     })
     .await;
+}
+
+/// Adds these of a numbered run of due deliveries.
+pub(crate) fn fill(server: &Postgres, first: u32, last: u32) {
+    server.psql(&format!(
+        "INSERT INTO pushwell.open_deliveries (notification, id, app, recipient, device,
+             occurred_at, expires_at, discards, generation, route, attempts, due_at, lane, state,
+             redriven, provider)
+         SELECT id, id, 1, 1, 1, 0, 0, 0, 1, 1, 0, 0, 1, 1, false, 'fcm'
+         FROM generate_series({first}, {last}) AS n, CAST(lpad(to_hex(n), 32, '0') AS uuid) AS id"
+    ));
+}
+
+/// Claims and settles up to `limit` deliveries, by every way that there is to find them.
+pub(crate) async fn work(store: &PostgresStore, limit: usize) {
+    let (route, lane, now) = (RouteKey(1), Lane::Single, Timestamp::MAX);
+    let round = write(store, move |rows| {
+        Box::pin(async move {
+            let mut due = rows.lock_due(route, lane, now, limit).await?;
+            let references: Vec<_> = due.iter().map(Delivery::reference).collect();
+            let notifications: Vec<_> = due.iter().map(|delivery| delivery.notification).collect();
+            rows.lock_due_among(route, lane, now, &references).await?;
+            rows.lock_open(&references).await?;
+            rows.lock_open_of(&notifications).await?;
+            rows.lock_open_for(&[RecipientKey(1)]).await?;
+            for state in [State::Sending, State::Accepted] {
+                due.iter_mut().for_each(|delivery| delivery.life.state = state);
+                rows.save_open(&due).await?;
+            }
+            Ok(())
+        })
+    });
+    round.await.unwrap();
 }
