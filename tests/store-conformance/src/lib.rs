@@ -1,0 +1,25 @@
+//! One suite that holds every store to what `pushwell_domain::ports::store` says.
+//!
+//! Each case runs against each store in `harness`, as `subject::case::store`.
+
+#![cfg(test)]
+
+#[macro_use]
+mod harness;
+mod samples;
+
+mod apps;
+mod broadcasts;
+mod conflicts;
+mod deliveries;
+mod devices;
+mod locks;
+mod marks;
+mod notifications;
+mod recipients;
+mod reports;
+mod sealed;
+mod topics;
+mod transactions;
+mod webhooks;
+mod worklist;
