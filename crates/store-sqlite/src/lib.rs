@@ -14,6 +14,8 @@ mod open;
 mod rows;
 mod sql;
 mod store;
+#[cfg(test)]
+mod tests;
 mod threads;
 mod transaction;
 

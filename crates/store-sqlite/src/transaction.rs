@@ -130,6 +130,8 @@ impl<'c> SqliteTransaction<'c> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
+        #[cfg(test)]
+        crate::tests::plans::record(sql);
         let outcome = self.connection.prepare_cached(sql).and_then(|mut cached| run(&mut cached));
         outcome.map_err(|error| self.failure.insert(store_error(error)).clone())
     }

@@ -1,0 +1,94 @@
+//! Two stores on one file lock and notice each other just as two processes do.
+
+use std::cell::Cell;
+use std::time::Duration;
+
+use futures_util::FutureExt;
+use futures_util::future::join_all;
+use pushwell_domain::ports::store::AppLock;
+
+use super::{Folder, content};
+
+#[tokio::test]
+async fn the_doorbell_rings_for_anothers_commit() {
+    let folder = Folder::new();
+    let (store, other) = (folder.open(), folder.open());
+    let doorbell = store.doorbell();
+    let write = |number| {
+        transact!(other, Write, |rows| rows.insert_contents(&[content(number, 9)]).await?)
+    };
+
+    // While it is awaited, and before.
+    assert_eq!(tokio::join!(doorbell.rung(), write(1)).1, Ok(()));
+    write(2).await.unwrap();
+    doorbell.rung().await;
+    assert_eq!(doorbell.rung().now_or_never(), None);
+}
+
+#[tokio::test]
+async fn steady_writes_keep_the_log_short_and_the_doorbell_quiet() {
+    const MEBIBYTE: usize = 1 << 20;
+    let folder = Folder::new();
+    let store = folder.open();
+    let writes = async {
+        for number in 1..=200 {
+            let write = transact!(store, Write, |rows| {
+                rows.delete_contents(&[content(number - 1, 0).0]).await?;
+                rows.insert_contents(&[content(number, MEBIBYTE)]).await?;
+            });
+            write.await.unwrap();
+            assert!(folder.log_size() < 100 * MEBIBYTE as u64);
+        }
+    };
+    let reads = join_all([(); 3].map(async |()| {
+        while transact!(store, Read, |rows| rows.count_sealed().await?).await.is_ok() {}
+    }));
+    let doorbell = store.doorbell();
+    tokio::select! {
+        () = writes => {}
+        _ = reads => panic!("the reads failed"),
+        () = doorbell.rung() => panic!("the doorbell rang for the store's own commit"),
+    }
+}
+
+#[tokio::test]
+async fn a_writer_that_always_has_work_lets_another_in() {
+    let folder = Folder::new();
+    let (busy, other) = (folder.open(), folder.open());
+    let done = Cell::new(false);
+    let hog = || transact!(busy, Write, |_rows| std::thread::sleep(Duration::from_millis(20)));
+    let hogs = join_all([(); 4].map(async |()| {
+        while !done.get() {
+            hog().await.unwrap();
+        }
+    }));
+    let writes = async {
+        for number in 0..5 {
+            hog().await.unwrap();
+            let write =
+                transact!(other, Write, |rows| rows.insert_contents(&[content(number, 9)]).await?);
+            assert_eq!(write.await, Ok(()));
+        }
+        done.set(true);
+    };
+    tokio::join!(hogs, writes);
+}
+
+#[tokio::test]
+async fn a_write_that_changes_nothing_writes_nothing() {
+    let folder = Folder::new();
+    let store = folder.open();
+    let look_around = || {
+        transact!(store, Write, |rows| {
+            let app = rows.ensure_app(&"shop".parse().unwrap()).await?;
+            rows.lock_app(app, AppLock::Shared).await?;
+            rows.ensure_route(app, &pushwell_domain::Provider::FCM, "").await?;
+            rows.lock_named_recipients(app, &["ann".parse().unwrap()]).await?;
+            rows.delete_marks(app, pushwell_domain::Timestamp::MAX, 9).await?;
+        })
+    };
+    look_around().await.unwrap();
+    let before = folder.log_size();
+    look_around().await.unwrap();
+    assert_eq!(folder.log_size(), before);
+}
