@@ -1,5 +1,6 @@
 //! The project's tasks: `cargo xtask --help` lists them.
 
+mod bench;
 mod dev;
 mod dist;
 mod features;
@@ -26,6 +27,8 @@ enum Task {
     Lint,
     /// Checks that adapters can be left out, and take their dependencies with them
     Features,
+    /// Measures speed and size on each store and queue
+    Bench(bench::Arguments),
     /// Packs a release under target/dist
     Dist,
 }
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Task::Test(arguments) => test::run(arguments),
         Task::Lint => lint::run(),
         Task::Features => features::run(),
+        Task::Bench(arguments) => bench::run(arguments),
         Task::Dist => dist::run(),
     };
     match outcome {

@@ -1,0 +1,84 @@
+//! How fast pushes leave.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::client::Client;
+use crate::load::{self, Crowd};
+use crate::rig::Rig;
+use crate::sink::Sink;
+use crate::table::Table;
+
+/// Submits `count` notifications with no worker running, and returns how many a second.
+pub(super) async fn backlog(rig: &Rig, crowd: Crowd, count: usize, more: &str) -> Result<f64> {
+    let server = rig.serve(&["--no-worker"]).await?;
+    let rate = load::fill(rig.api, crowd, count, more).await?;
+    server.stop().await?;
+    Ok(rate)
+}
+
+/// Has a new worker send `count` pushes, and returns how many a second and its peak memory.
+pub(super) async fn work_off(rig: &Rig, sink: &Sink, count: usize) -> Result<(f64, f64)> {
+    let (before, worker) = (sink.taken(), rig.start(&["worker"])?);
+    let rate = sink.rate(before, count).await?;
+    Ok((rate, worker.stop().await?))
+}
+
+pub(super) async fn drain(rig: &Rig, table: &mut Table) -> Result<()> {
+    let (count, empty) = (rig.crowd.size, rig.stored_bytes()?);
+    table.put(
+        "Submissions a second, in batches of 500",
+        backlog(rig, rig.crowd, count, "").await?.round(),
+    );
+    let (rate, peak) = work_off(rig, &rig.apns, count).await?;
+    table.put("Drain, pushes a second", rate.round());
+    table.put("Drain, peak MiB", peak.round());
+    table.put(
+        "Bytes stored for each delivered notification",
+        (rig.stored_bytes()? - empty) / count as u64,
+    );
+    Ok(())
+}
+
+pub(super) async fn fcm(rig: &Rig, table: &mut Table) -> Result<()> {
+    let crowd = Crowd { prefix: "android", size: 100_000 };
+    rig.import(crowd, |index| format!("fcm,{index:022}:APA91b{index:0134},")).await?;
+    backlog(rig, crowd, crowd.size, "").await?;
+    let (rate, _) = work_off(rig, &rig.fcm, crowd.size).await?;
+    table.put("Drain through FCM with 50 ms replies, pushes a second", rate.round());
+    table.put("Drain through FCM, connections", rig.fcm.connections());
+    Ok(())
+}
+
+pub(super) async fn broadcast(rig: &Rig, table: &mut Table) -> Result<()> {
+    let (server, before) = (rig.serve(&[]).await?, rig.apns.taken());
+    let mut singles = Vec::new();
+    rig.apns.latencies();
+    let send = async {
+        let start = Instant::now();
+        let request =
+            r#"{"everyone":true,"title":"Winter sale","body":"Everything must go by Sunday."}"#;
+        Client::connect(rig.api).await?.post("/v1/broadcasts", request.to_owned()).await?;
+        // The sink counts the single notifications too, so the goal moves by as many as it has seen.
+        loop {
+            let end = rig.apns.reach(before + rig.crowd.size + singles.len()).await?;
+            singles.extend(rig.apns.latencies());
+            if rig.apns.taken() >= before + rig.crowd.size + singles.len() {
+                return Ok(end - start);
+            }
+        }
+    };
+    let (took, answers) = load::beside_traffic(rig.api, rig.crowd, send).await?;
+    rig.apns.reach(before + rig.crowd.size + answers.len()).await?;
+    table.put(
+        "Broadcast, pushes a second from request to last push",
+        (rig.crowd.size as f64 / took.as_secs_f64()).round(),
+    );
+    table.put(
+        "Broadcast, p99 ms of single notifications beside it",
+        load::percentile(&mut singles, 99),
+    );
+    table.put("Broadcast, peak MiB", server.stop().await?.round());
+    Ok(())
+}

@@ -1,0 +1,59 @@
+//! What is measured. Each measure leaves no delivery open, so any can run without the others.
+
+mod draining;
+mod serving;
+mod upkeep;
+
+use anyhow::Result;
+
+pub(crate) use upkeep::{import, soak};
+
+use crate::rig::Rig;
+use crate::table::Table;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Measure {
+    /// One worker empties a backlog
+    Drain,
+    /// Memory and processor time with nothing to do
+    Idle,
+    /// From submission to provider, at 1,000 a second
+    Latency,
+    /// Single keyed submissions over 64 connections
+    Submit,
+    /// A broadcast to everyone, beside single notifications
+    Broadcast,
+    /// A backlog for a provider that answers in 50 ms and allows 100 streams
+    Fcm,
+    /// Twice the load that it can take
+    Overload,
+    /// Another route's rate beside a held backlog, then that backlog's recovery and cleanup
+    Held,
+}
+
+impl Measure {
+    /// In the order that they run in: the broadcast comes before other crowds are registered.
+    pub(crate) const ALL: [Self; 8] = [
+        Self::Drain,
+        Self::Idle,
+        Self::Latency,
+        Self::Submit,
+        Self::Broadcast,
+        Self::Fcm,
+        Self::Overload,
+        Self::Held,
+    ];
+
+    pub(crate) async fn take(self, rig: &Rig, table: &mut Table) -> Result<()> {
+        match self {
+            Self::Drain => draining::drain(rig, table).await,
+            Self::Idle => serving::idle(rig, table).await,
+            Self::Latency => serving::latency(rig, table).await,
+            Self::Submit => serving::submit(rig, table).await,
+            Self::Broadcast => draining::broadcast(rig, table).await,
+            Self::Fcm => draining::fcm(rig, table).await,
+            Self::Overload => serving::overload(rig, table).await,
+            Self::Held => upkeep::held(rig, table).await,
+        }
+    }
+}
