@@ -98,7 +98,7 @@ fn topic_suffix(push_type: &str) -> &'static str {
 }
 
 fn set(headers: &mut HeaderMap, name: HeaderName, text: &str) -> Result<(), Invalid> {
-    let value = HeaderValue::from_str(text);
+    let value = HeaderValue::from_bytes(text.as_bytes());
     let value = value.map_err(|_| refuse(name.as_str(), "cannot stand in a header"))?;
     headers.insert(name, value);
     Ok(())

@@ -3,6 +3,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
+const BEGIN: &str = "-----BEGIN ";
+
 /// `text` without a byte order mark, surrounding space, or the quotes of an environment file.
 pub fn tidy(text: &str) -> &str {
     let text = text.trim_start_matches('\u{feff}').trim();
@@ -27,7 +29,7 @@ pub fn decode_base64(text: &str) -> Option<Vec<u8>> {
 
 /// The contents of each PEM block whose label ends in `label`. A damaged one is `None`.
 pub(crate) fn blocks(text: &str, label: &str) -> impl Iterator<Item = Option<Vec<u8>>> {
-    text.split("-----BEGIN ").skip(1).filter_map(move |block| {
+    text.split(BEGIN).skip(1).filter_map(move |block| {
         let (name, rest) = block.split_once("-----")?;
         name.ends_with(label).then(|| decode_base64(rest.split_once("-----END ")?.0))
     })
@@ -36,10 +38,11 @@ pub(crate) fn blocks(text: &str, label: &str) -> impl Iterator<Item = Option<Vec
 /// The DER of a private key that is given as PEM, as PEM's base64 alone, or as base64 of the file.
 pub fn private_key(text: &str) -> Option<Vec<u8>> {
     let armored = |text: &str| blocks(text, "PRIVATE KEY").next().flatten();
-    armored(text).or_else(|| {
-        let bytes = decode_base64(text)?;
-        str::from_utf8(&bytes).ok().and_then(armored).or(Some(bytes))
-    })
+    if text.contains(BEGIN) {
+        return armored(text);
+    }
+    let bytes = decode_base64(text)?;
+    str::from_utf8(&bytes).ok().and_then(armored).or(Some(bytes))
 }
 
 #[cfg(test)]

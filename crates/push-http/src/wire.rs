@@ -31,7 +31,7 @@ pub fn to_json(message: &impl Serialize) -> Result<Vec<u8>, Invalid> {
 
 /// A header value that stays out of `Debug` output and out of HTTP/2's compression table.
 pub fn secret_header(text: &str) -> Result<HeaderValue, InvalidHeaderValue> {
-    let mut value = HeaderValue::from_str(text)?;
+    let mut value = HeaderValue::from_bytes(text.as_bytes())?;
     value.set_sensitive(true);
     Ok(value)
 }
