@@ -1,0 +1,15 @@
+//! Pushwell's adapter for Web Push: delivery (RFC 8030), encryption (RFC 8291) and VAPID
+//! (RFC 8292).
+
+mod adapter;
+mod classify;
+mod encrypt;
+mod render;
+mod services;
+mod settings;
+mod subscription;
+mod vapid;
+
+pub use adapter::WebPush;
+pub use settings::WebPushSettings;
+pub use vapid::{NoRandomness, generate_private_key};

@@ -1,0 +1,80 @@
+//! A message as the JSON that a service worker reads.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use pushwell_domain::{Invalid, Message, Provider};
+use pushwell_push_http::overrides::Shape::{Guarded, Open};
+use pushwell_push_http::overrides::{Shape, apply, patch_for};
+use pushwell_push_http::to_json;
+use ring::hmac;
+use serde::{Serialize, Serializer};
+
+use crate::encrypt::MAX_PLAINTEXT;
+
+/// The plaintext is the site's own, so anything goes. But whoever writes these names expects them
+/// to reach the push service, and they would not.
+const OVERRIDES: Shape = Open(&[
+    ("endpoint", Guarded),
+    ("keys", Guarded),
+    ("subscription", Guarded),
+    ("authorization", Guarded),
+    ("headers", Guarded),
+    ("ttl", Guarded),
+]);
+
+#[derive(Serialize)]
+struct Plaintext<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    title: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tag: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    app_badge: Option<u32>,
+    #[serde(serialize_with = "custom_data")]
+    data: &'a Message,
+}
+
+fn custom_data<S: Serializer>(message: &&Message, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(message.custom_data())
+}
+
+pub(crate) fn check(message: &Message) -> Result<(), Invalid> {
+    if message.content.is_visible() {
+        plaintext(message).map(drop)
+    } else {
+        // No browser gets it, so its size is no matter here.
+        patch_for(message, &Provider::WEB, OVERRIDES).map(drop)
+    }
+}
+
+pub(crate) fn plaintext(message: &Message) -> Result<Vec<u8>, Invalid> {
+    let patch = patch_for(message, &Provider::WEB, OVERRIDES)?;
+    let tag = message.tag();
+    message.fit(&Provider::WEB, MAX_PLAINTEXT, |body| {
+        let mut json = to_json(&Plaintext {
+            title: message.text.title.as_deref(),
+            body,
+            image: message.text.image.as_deref(),
+            tag: tag.as_deref(),
+            app_badge: message.badge,
+            data: message,
+        })?;
+        if let Some(patch) = &patch {
+            json = apply(&json, patch)?;
+        }
+        let size = json.len();
+        Ok((json, size))
+    })
+}
+
+/// The `Topic` header: 32 characters of base64url. It is not encrypted, so it is keyed by the
+/// subscription's secret, and the push service cannot guess the collapse key from it.
+pub(crate) fn topic(collapse_key: &str, auth: &[u8]) -> String {
+    let labelled = ["Pushwell: topic\0", collapse_key].concat();
+    let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, auth), labelled.as_bytes());
+    URL_SAFE_NO_PAD.encode(&tag.as_ref()[..24])
+}
