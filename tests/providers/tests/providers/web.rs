@@ -1,0 +1,57 @@
+//! Web Push.
+
+use pushwell_domain::delivery::{Failure, Outcome};
+use pushwell_domain::ports::push::PushAdapter;
+use pushwell_push_web::WebPush;
+use pushwell_sandbox::Provider;
+use serde_json::json;
+
+use crate::world::{World, hello, rich};
+
+#[tokio::test]
+async fn the_browser_decrypts_every_field() {
+    let world = World::new().await;
+    let got = world.sender(Provider::Web).deliver(rich()).await;
+    let mut json = got.json.clone();
+    assert_eq!(json["data"].take()["pushwell_link"], "shop://9");
+    let expected = json!({
+        "title": "Größe ✓", "body": "World", "image": "https://example.com/a.png", "tag": "order-9",
+        "app_badge": 3, "data": null,
+    });
+    assert_eq!(json, expected);
+    assert_eq!((got.header("ttl"), got.header("urgency")), (Some("900"), Some("normal")));
+}
+
+#[tokio::test]
+async fn only_a_collapse_key_makes_a_topic() {
+    let world = World::new().await;
+    let sender = world.sender(Provider::Web);
+    let topic = async |message| sender.deliver(message).await.header("topic").map(str::to_owned);
+    let first = topic(rich()).await.unwrap();
+    assert_eq!((first.len(), topic(rich()).await), (32, Some(first)));
+    assert_eq!(topic(hello()).await, None);
+    assert_eq!(world.sandbox.stats().vapid_tokens, 1);
+}
+
+#[tokio::test]
+async fn a_subscription_is_known_by_its_endpoint_and_routed_by_its_origin() {
+    let world = World::new().await;
+    let web = WebPush::new(world.web_settings(), world.clock.clone()).unwrap();
+    let token = world.sender(Provider::Web).push("laptop", hello()).token;
+    assert_eq!(world.sandbox.subscription("laptop")["endpoint"], web.identity(&token).expose());
+    assert_eq!(web.environment(&token, None), world.sandbox.origin());
+    assert_eq!(web.public_key(), world.sandbox.credentials().vapid_public_key);
+}
+
+#[tokio::test]
+async fn an_origin_that_is_no_longer_allowed_is_not_contacted() {
+    let world = World::new().await;
+    let mut sender = world.sender(Provider::Web);
+    let push = sender.push("laptop", hello());
+    let mut settings = world.web_settings();
+    settings.extra_push_origins.clear();
+    sender.adapter = Box::new(WebPush::new(settings, world.clock.clone()).unwrap());
+    assert!(sender.adapter.normalize(&push.token).is_err());
+    assert_eq!(sender.send(&push).await.outcome, Outcome::Failed(Failure::BadToken));
+    assert_eq!(world.sandbox.stats().connections, 0);
+}
