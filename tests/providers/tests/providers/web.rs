@@ -55,3 +55,15 @@ async fn an_origin_that_is_no_longer_allowed_is_not_contacted() {
     assert_eq!(sender.send(&push).await.outcome, Outcome::Failed(Failure::BadToken));
     assert_eq!(world.sandbox.stats().connections, 0);
 }
+
+#[tokio::test]
+async fn a_burst_after_a_goaway_shares_one_new_connection() {
+    let world = World::new().await;
+    let sender = world.sender(Provider::Web);
+    sender.deliver(hello()).await;
+    sender.deliver(hello()).await;
+    world.sandbox.go_away("");
+    let before = world.sandbox.wait_for_stats(|stats| stats.open_connections == 0).await.unwrap();
+    assert_eq!(sender.burst(30).await, 30);
+    assert_eq!(world.sandbox.stats().connections, before.connections + 1);
+}
