@@ -158,3 +158,67 @@ macro_rules! key_cursor {
 }
 
 key_cursor!(RecipientKey, DeviceKey);
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The cursor that the second page is asked with, after a first that ended at `last`.
+    fn after<C: Cursor + Clone>(last: &C) -> Option<C> {
+        let page = Window::<C>::first(1).page(vec![last.clone(), last.clone()], C::clone);
+        PageRequest::new(None, page.next_cursor).window().unwrap().past
+    }
+
+    fn refused_field<C: Cursor>(request: &PageRequest) -> Option<String> {
+        request.window::<C>().err().map(|invalid| invalid.field().to_owned())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn every_cursor_survives_a_round_trip(
+            number: i64,
+            first: [u8; 16],
+            second: [u8; 16],
+            name in "\\PC{1,60}",
+        ) {
+            let id = NotificationId::from_bytes(first);
+            let position = Position { at: Timestamp::from_millis(number), id };
+            let delivery = DeliveryRef { notification: id, id: DeliveryId::from_bytes(second) };
+            let (broadcast, topic) = (BroadcastId::from_bytes(first), name.parse::<Topic>()?);
+            prop_assert_eq!(after(&position), Some(position));
+            prop_assert_eq!(after(&delivery), Some(delivery));
+            prop_assert_eq!(after(&broadcast), Some(broadcast));
+            prop_assert_eq!(after(&RecipientKey(number)), Some(RecipientKey(number)));
+            prop_assert_eq!(after(&topic), Some(topic));
+        }
+
+        #[test]
+        fn any_other_text_is_read_or_refused_by_name(text in "[A-Za-z0-9_-]{0,48}|.*") {
+            let request = PageRequest::new(None, Some(text));
+            let refusals = [
+                refused_field::<Position>(&request),
+                refused_field::<DeliveryRef>(&request),
+                refused_field::<BroadcastId>(&request),
+                refused_field::<DeviceKey>(&request),
+                refused_field::<Topic>(&request),
+            ];
+            prop_assert!(refusals.iter().flatten().all(|field| field == "cursor"));
+        }
+    }
+
+    #[test]
+    fn the_limit_is_from_one_to_a_hundred() {
+        let refused = |limit| refused_field::<Position>(&PageRequest::new(Some(limit), None));
+        let limit = || Some("limit".to_owned());
+        assert_eq!([0, 1, 100, 101].map(refused), [limit(), None, None, limit()]);
+    }
+}

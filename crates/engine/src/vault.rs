@@ -133,3 +133,48 @@ fn readable(opened: Result<Vec<u8>, OpenError>) -> Result<Option<Vec<u8>>> {
         Err(OpenError::MissingKey(id)) => Err(Error::MissingKey(id)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use pushwell_crypto::{Keyring, generate_key};
+
+    use super::*;
+
+    fn vault() -> Vault {
+        let cipher = Keyring::new(&[generate_key().into()]).unwrap();
+        Vault { cipher: Arc::new(cipher), secret: [7; 32] }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn a_signed_claim_holds_for_its_purpose_and_app_only(claim: [u8; 16]) {
+            let (vault, app) = (vault(), AppKey(1));
+            let signed = vault.sign(Purpose::AccessToken, app, &claim);
+            prop_assert_eq!(vault.verify(Purpose::AccessToken, app, &signed), Some(claim));
+            prop_assert_eq!(vault.verify::<16>(Purpose::Ack, app, &signed), None);
+            prop_assert_eq!(vault.verify::<16>(Purpose::AccessToken, AppKey(2), &signed), None);
+        }
+
+        #[test]
+        fn a_change_to_any_bit_spoils_it(claim: [u8; 32], bit in 0..48 * 8_usize) {
+            let vault = vault();
+            let mut bytes = URL_SAFE_NO_PAD.decode(vault.sign(Purpose::Ack, AppKey(1), &claim))?;
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            let changed = URL_SAFE_NO_PAD.encode(bytes);
+            prop_assert_eq!(vault.verify::<32>(Purpose::Ack, AppKey(1), &changed), None);
+        }
+
+        #[test]
+        fn no_other_text_is_a_claim(text in "[A-Za-z0-9_-]{0,70}|.*") {
+            prop_assert_eq!(vault().verify::<16>(Purpose::AccessToken, AppKey(1), &text), None);
+        }
+    }
+}
