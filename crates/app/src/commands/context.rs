@@ -1,0 +1,79 @@
+//! What every command starts from.
+
+use std::path::PathBuf;
+
+use pushwell_domain::AppName;
+use pushwell_engine::App;
+use tokio_util::sync::CancellationToken;
+
+use super::{Failure, Outcome};
+use crate::config::Config;
+use crate::process::{self, LogFormat};
+use crate::{Builder, Pushwell};
+
+/// The global options, and the signal to stop.
+pub(super) struct Context {
+    pub(super) path: PathBuf,
+    pub(super) stop: CancellationToken,
+}
+
+/// The option of every command that is about one app.
+#[derive(clap::Args)]
+pub(super) struct WhichApp {
+    /// The app, where the configuration has several
+    #[arg(long = "app", value_name = "NAME")]
+    pub(super) name: Option<AppName>,
+}
+
+impl Context {
+    pub(super) fn new(
+        path: Option<PathBuf>,
+        log_format: Option<LogFormat>,
+        stop: CancellationToken,
+    ) -> Self {
+        let from_environment =
+            || std::env::var_os("PUSHWELL_CONFIG").filter(|path| !path.is_empty()).map(Into::into);
+        // Known already, so that a bad configuration is reported in this format too.
+        log_format.into_iter().for_each(process::start_logs);
+        let path = path.or_else(from_environment).unwrap_or_else(|| "pushwell.toml".into());
+        Self { path, stop }
+    }
+
+    /// Reads the configuration, and starts the logs as it says.
+    pub(super) fn config(&self) -> Outcome<Config> {
+        let config = Config::load(&self.path)?;
+        process::start_logs(config.log_format);
+        Ok(config)
+    }
+
+    pub(super) async fn start(&self) -> Outcome<Pushwell> {
+        Ok(self.config()?.builder.start().await?)
+    }
+
+    /// Starts, and picks the app that was named or else the only one.
+    pub(super) async fn app(&self, which: &WhichApp) -> Outcome<App> {
+        let builder = self.config()?.builder;
+        let name = which.among(&builder)?;
+        Ok(builder.start().await?.app(name.as_str())?)
+    }
+
+    /// A pass that a signal cuts short has failed: a script must not go on as if it were complete.
+    pub(super) async fn unless_stopped(&self, work: impl Future<Output = Outcome>) -> Outcome {
+        let stopped = || Err(Failure::Other("stopped by a signal before it had finished".into()));
+        self.stop.run_until_cancelled(work).await.unwrap_or_else(stopped)
+    }
+}
+
+impl WhichApp {
+    pub(super) fn among(&self, builder: &Builder) -> Outcome<AppName> {
+        let names: Vec<_> = builder.apps.keys().collect();
+        match (&self.name, names.as_slice()) {
+            (Some(name), _) if names.contains(&name) => Ok(name.clone()),
+            (None, &[only]) => Ok(only.clone()),
+            _ => {
+                let names: Vec<_> = names.into_iter().map(AppName::as_str).collect();
+                Err(Failure::Usage(format!("--app must be one of: {}", names.join(", "))))
+            }
+        }
+    }
+}

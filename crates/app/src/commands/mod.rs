@@ -1,0 +1,107 @@
+//! The command line. It is in the library to share its private parts, and is not part of its API.
+
+mod context;
+mod failure;
+mod maintain;
+mod output;
+#[cfg(feature = "api")]
+mod serve;
+mod worker;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+
+use self::context::Context;
+use self::failure::{Failure, Outcome};
+use crate::process::{self, LogFormat};
+
+/// How long the exit waits for a thread that is stuck, as in looking up a host's name.
+const LAST_WAIT: Duration = Duration::from_secs(5);
+
+const EXAMPLES: &str = "\
+Examples:
+  pushwell dev                      Try it, with stand-ins for the providers
+  pushwell init && pushwell serve   Write a configuration, and run on it
+  pushwell explain 4711             Find out why a recipient got no push
+
+Exit status: 0 on success, 2 for bad usage or configuration, 1 otherwise.
+Logs go to standard error and follow RUST_LOG.";
+
+/// A self-hosted push notification service
+#[derive(Parser)]
+#[command(name = "pushwell", version, after_help = EXAMPLES)]
+struct Arguments {
+    /// The configuration file [default: $PUSHWELL_CONFIG, then pushwell.toml]
+    #[arg(long, short, global = true, value_name = "PATH", help_heading = "Global options")]
+    config: Option<PathBuf>,
+    /// text or json, in place of log.format
+    #[arg(long, global = true, value_name = "FORMAT", help_heading = "Global options")]
+    log_format: Option<LogFormat>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[cfg(feature = "api")]
+    Serve(serve::Serve),
+    #[cfg(not(feature = "api"))]
+    #[command(about = "Not in this build, which lacks the `api` feature")]
+    Serve(LeftOut),
+    Worker(worker::Worker),
+    Recover(maintain::Recover),
+    Cleanup(maintain::Cleanup),
+    Migrate(maintain::Migrate),
+    #[command(subcommand)]
+    Keys(maintain::Keys),
+}
+
+/// Takes any arguments, so that the missing feature is what gets reported.
+#[cfg(not(all(feature = "api", feature = "sandbox")))]
+#[derive(clap::Args)]
+struct LeftOut {
+    #[arg(hide = true, trailing_var_arg = true, allow_hyphen_values = true)]
+    ignored: Vec<std::ffi::OsString>,
+}
+
+impl Command {
+    /// Commands that run until they are stopped see to that themselves.
+    async fn run(self, context: &Context) -> Outcome {
+        match self {
+            #[cfg(feature = "api")]
+            Self::Serve(command) => command.run(context).await,
+            #[cfg(not(feature = "api"))]
+            Self::Serve(_) => Err(crate::wiring::missing("`serve`", "api").into()),
+            Self::Worker(command) => command.run(context).await,
+            Self::Recover(command) => context.unless_stopped(command.run(context)).await,
+            Self::Cleanup(command) => context.unless_stopped(command.run(context)).await,
+            Self::Migrate(command) => context.unless_stopped(command.run(context)).await,
+            Self::Keys(command) => context.unless_stopped(command.run(context)).await,
+        }
+    }
+}
+
+/// Runs the `pushwell` program.
+pub fn main() -> ExitCode {
+    process::report_panics();
+    match run(Arguments::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            process::report_fatal(&failure.to_string());
+            failure.exit_code()
+        }
+    }
+}
+
+fn run(Arguments { config, log_format, command }: Arguments) -> Outcome {
+    let runtime = tokio::runtime::Runtime::new().map_err(Failure::while_trying("to start"))?;
+    let outcome = runtime.block_on(async {
+        let stop = process::stop_on_signal().map_err(Failure::while_trying("to catch signals"))?;
+        command.run(&Context::new(config, log_format, stop)).await
+    });
+    runtime.shutdown_timeout(LAST_WAIT);
+    outcome
+}

@@ -1,0 +1,5 @@
+//! The `pushwell` program.
+
+fn main() -> std::process::ExitCode {
+    pushwell::command_line()
+}

@@ -1,0 +1,87 @@
+//! A running Pushwell.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use pushwell_domain::AppName;
+use pushwell_engine::view::{Cleaned, Recovered, Rotation};
+use pushwell_engine::{App, Engine, Error};
+
+use crate::Builder;
+use crate::wiring::Lender;
+
+/// A running Pushwell: its apps over one store. Clones share everything.
+#[derive(Clone)]
+pub struct Pushwell {
+    pub(crate) engine: Engine,
+    pub(crate) lender: Lender,
+    pub(crate) web_public_keys: BTreeMap<AppName, String>,
+}
+
+impl Pushwell {
+    /// The default settings, to add to in code. [`Builder::from_file`] reads them from a file.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// The app of this name, which takes devices and notifications.
+    pub fn app(&self, name: &str) -> Result<App, Error> {
+        self.engine.app(name).cloned().ok_or(Error::NotFound("app"))
+    }
+
+    /// Every app, by name.
+    pub fn apps(&self) -> impl Iterator<Item = &App> {
+        self.engine.apps()
+    }
+
+    /// What browsers subscribe with, if `app` sends Web Push.
+    pub fn web_public_key(&self, app: &App) -> Option<&str> {
+        self.web_public_keys.get(app.name()).map(String::as_str)
+    }
+
+    /// Delivers for every app, and runs schedules, webhooks, recovery and cleanup, until `shutdown`
+    /// completes. It then finishes and records what is in flight, so that nothing is repeated.
+    ///
+    /// It waits out an outage of the store. It fails if it meets data under a key that it lacks, or
+    /// if the store stays down for a whole lease while it is shutting down.
+    pub async fn run_worker(&self, shutdown: impl Future<Output = ()>) -> Result<(), Error> {
+        self.engine.run_worker(shutdown).await
+    }
+
+    /// Whether the store answers.
+    pub async fn ready(&self) -> Result<(), Error> {
+        self.engine.ready().await
+    }
+
+    /// Returns once any call has met data under a key that this process lacks. A process that runs
+    /// no worker should watch this, and stop.
+    pub async fn halted(&self) -> Error {
+        self.engine.halted().await
+    }
+
+    /// One complete recovery, as a worker runs on its interval.
+    pub async fn recover(&self) -> Result<Recovered, Error> {
+        self.engine.recover().await
+    }
+
+    /// One complete cleanup, as a worker runs on its interval.
+    pub async fn cleanup(&self) -> Result<Cleaned, Error> {
+        self.engine.cleanup().await
+    }
+
+    /// Seals everything anew under the first key, beside live traffic, calling `progress` after
+    /// each batch. An interrupted rotation is resumed by running it again.
+    pub async fn rotate_keys(
+        &self,
+        progress: impl FnMut(Rotation) + Send,
+    ) -> Result<Rotation, Error> {
+        self.engine.rotate_keys(progress).await
+    }
+}
+
+impl fmt::Debug for Pushwell {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let apps: Vec<_> = self.apps().map(App::name).collect();
+        formatter.debug_struct("Pushwell").field("apps", &apps).finish_non_exhaustive()
+    }
+}
