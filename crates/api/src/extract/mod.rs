@@ -1,0 +1,14 @@
+//! What handlers take from a request. A handler names its caller first and its body last, so nothing
+//! is read for someone who may not ask.
+
+mod body;
+mod caller;
+mod idempotency;
+mod path;
+mod query;
+
+pub(crate) use body::{Body, BodyBudget, KIB, RecipientBody};
+pub(crate) use caller::{Admin, AppOrRecipient, Backend, Keys, Owner};
+pub(crate) use idempotency::{IdempotencyKey, NoIdempotencyKey};
+pub(crate) use path::{InPath, Segment};
+pub(crate) use query::{NoQuery, NothingIn, PageIn, Query};

@@ -1,0 +1,66 @@
+//! A recipient as a whole: their access tokens, their export and their erasure.
+
+use std::time::Duration;
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::NoContent;
+use pushwell_domain::RecipientId;
+use pushwell_engine::view::{AccessToken, Export};
+
+use super::Routes;
+use crate::extract::{Backend, Body, NoQuery, Segment};
+use crate::input::request;
+use crate::problem::Answer;
+
+pub(super) fn mount(routes: Routes) -> Routes {
+    routes
+        .route(__path_issue_access_token, issue_access_token)
+        .route(__path_export_recipient, export_recipient)
+        .route(__path_erase_recipient, erase_recipient)
+}
+
+request! {
+    /// An access token to be made.
+    struct AccessTokenIn {
+        /// How long it works: an hour by default, and 24 hours at most.
+        ttl: Option<Duration>,
+    }
+}
+
+/// Make a token for one recipient's devices, preferences and history
+#[utoipa::path(post, path = "/v1/recipients/{recipient}/access-tokens", responses(
+    (status = 201, description = "The token"),
+))]
+async fn issue_access_token(
+    Backend(app): Backend,
+    Segment(recipient): Segment<RecipientId>,
+    Body(given, _share): Body<AccessTokenIn>,
+) -> Answer<(StatusCode, Json<AccessToken>)> {
+    Ok((StatusCode::CREATED, Json(app.issue_access_token(recipient, given.ttl).await?)))
+}
+
+/// Export all that is held on a recipient
+#[utoipa::path(get, path = "/v1/recipients/{recipient}/export", responses(
+    (status = 200, description = "Everything but tokens and keys"),
+))]
+async fn export_recipient(
+    Backend(app): Backend,
+    Segment(recipient): Segment<RecipientId>,
+    _: NoQuery,
+) -> Answer<Json<Export>> {
+    Ok(Json(app.export(recipient).await?))
+}
+
+/// Erase a recipient
+#[utoipa::path(delete, path = "/v1/recipients/{recipient}", responses(
+    (status = 204, description = "Only the tombstones of idempotency keys are left"),
+))]
+async fn erase_recipient(
+    Backend(app): Backend,
+    Segment(recipient): Segment<RecipientId>,
+    _: NoQuery,
+) -> Answer<NoContent> {
+    app.erase(recipient).await?;
+    Ok(NoContent)
+}
