@@ -76,10 +76,13 @@ impl Throttle {
         window.min(policy.concurrency).saturating_sub(self.in_flight)
     }
 
-    /// Held within one burst before `now`, and never after it, should the clock step back.
+    /// At most one burst before `now`. What lies more than a burst after it is forgotten: the clock
+    /// has stepped back, and the route must not wait for it to catch up.
     fn spent_from(&self, pace: &Pace, now: Timestamp) -> i128 {
-        let full = nanos(now) - pace.burst * pace.interval;
-        self.spent_until.map_or(full, |spent| spent.clamp(full, nanos(now)))
+        let burst = pace.burst * pace.interval;
+        let full = nanos(now) - burst;
+        let spent = self.spent_until.filter(|spent| *spent <= nanos(now) + burst);
+        spent.map_or(full, |spent| spent.max(full))
     }
 }
 
