@@ -149,6 +149,10 @@ impl Message {
             ("title", length(&self.text.title)),
             ("link", length(&self.text.link)),
             ("image", length(&self.text.image)),
+            ("thread", length(&self.content.thread)),
+            ("sound", self.sound().map_or(0, str::len)),
+            ("action_category", length(&self.content.action_category)),
+            ("android_channel", length(&self.android_channel)),
             ("private_data", length(&self.sealed)),
             (
                 "overrides",

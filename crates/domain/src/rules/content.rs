@@ -71,6 +71,10 @@ pub fn encode(content: &Content) -> Result<Vec<u8>, Invalid> {
         ("overrides", size_of(&content.overrides)),
         ("link", size_of(&content.link)),
         ("image", size_of(&content.image)),
+        ("thread", size_of(&content.thread)),
+        ("sound", size_of(&content.sound)),
+        ("action_category", size_of(&content.action_category)),
+        ("android_channel", size_of(&content.android_channel)),
     ];
     let field = fields
         .into_iter()
