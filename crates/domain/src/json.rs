@@ -68,11 +68,9 @@ fn merge(target: Option<&Json>, patch: &Json) -> Json {
 
 fn uniform(raw: &RawValue, depth_left: usize) -> serde_json::Result<Json> {
     let text = raw.get();
-    let inner = |raw| match depth_left.checked_sub(1) {
-        Some(depth_left) => uniform(raw, depth_left),
-        None => Err(serde::de::Error::custom("nested too deeply")),
-    };
+    let inner = |raw| uniform(raw, depth_left - 1);
     match text.as_bytes().first() {
+        Some(b'{' | b'[') if depth_left == 0 => Err(serde::de::Error::custom("nested too deeply")),
         Some(b'{') => {
             let members: BTreeMap<String, &RawValue> = serde_json::from_str(text)?;
             let members = members.into_iter().map(|(name, value)| Ok((name, inner(value)?)));
