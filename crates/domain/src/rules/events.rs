@@ -16,7 +16,8 @@ pub const WEBHOOK_LIFETIME: Duration = DAY;
 
 /// The start of the tally period that holds `time`.
 pub fn period_of(time: Timestamp) -> Timestamp {
-    time - Duration::from_millis(time.millis().unsigned_abs() % (TALLY_PERIOD.as_secs() * 1000))
+    let into_period = time.since(Timestamp::MIN).as_millis() % TALLY_PERIOD.as_millis();
+    time - Duration::from_millis(into_period as u64)
 }
 
 /// Joins tallies that differ in their count alone.
