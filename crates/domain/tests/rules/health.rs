@@ -1,0 +1,78 @@
+//! Holding a route, and probing it.
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use pushwell_domain::DeliveryPolicy;
+use pushwell_domain::delivery::{Code, Failure, Fault, Outcome, Report, strategies};
+use pushwell_domain::records::{Hold, RouteFault, RouteHealth};
+use pushwell_domain::rules::health;
+
+use crate::support::*;
+
+fn hold(probe_at: i64, probes: u32) -> Hold {
+    Hold { since: at(0), probe_at: at(probe_at), probes }
+}
+
+#[test]
+fn d9_the_twentieth_failure_holds_the_route_and_later_ones_do_not_move_the_probe() {
+    let (policy, mut route) = (DeliveryPolicy::default(), RouteHealth::default());
+    let report = Report::failed(Failure::BadCredentials).with_status(403).with_reason("Forbidden");
+    for now in -19..=1 {
+        health::observe(&mut route, &report, &policy, at(now));
+        assert_eq!(route.hold, (now >= 0).then_some(hold(30_000, 0)));
+    }
+    let reason = Some("Forbidden".to_owned());
+    let last_fault =
+        Some(RouteFault { at: at(1), code: Code::BadCredentials, http_status: Some(403), reason });
+    health::release(&mut route);
+    assert_eq!(route, RouteHealth { failures: 0, hold: None, last_fault });
+}
+
+#[test]
+fn d9_probes_double_their_interval_up_to_fifteen_minutes() {
+    let mut policy = DeliveryPolicy::default();
+    for (probes, minutes) in [(0, 1), (1, 2), (2, 4), (3, 8), (4, 15), (99, 15)] {
+        let next = health::probe(hold(0, probes), &policy, at(7));
+        assert_eq!(next, hold(7 + minutes * MINUTE, probes + 1));
+    }
+    policy.hold_for = span(HOUR);
+    assert_eq!(health::probe(hold(0, u32::MAX), &policy, at(0)), hold(HOUR, u32::MAX));
+}
+
+#[test]
+fn d9_a_probe_that_proved_nothing_is_followed_at_once() {
+    for (report, probes, expected) in [
+        (Report::failed(Failure::Unregistered), 3, hold(7, 2)),
+        (Report::failed(Failure::BadToken), 1, hold(7, 0)),
+        (Report::failed(Failure::BadPayload), 0, hold(HOUR, 0)),
+        (Report::retry(Fault::Throttled), 3, hold(HOUR, 3)),
+        (Report::retry(Fault::Timeout).isolated(), 3, hold(HOUR, 3)),
+    ] {
+        let mut route =
+            RouteHealth { failures: 20, hold: Some(hold(HOUR, probes)), last_fault: None };
+        health::observe(&mut route, &report, &DeliveryPolicy::default(), at(7));
+        assert_eq!(route, RouteHealth { failures: 20, hold: Some(expected), last_fault: None });
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(32))]
+
+    #[test]
+    fn d9_a_route_is_held_while_enough_failures_follow_its_last_success(
+        hold_after in 1..4_u32,
+        reports in vec(strategies::report(), 0..24),
+    ) {
+        let policy = with(|policy: &mut DeliveryPolicy| policy.hold_after = hold_after);
+        let (mut route, mut in_a_row) = (RouteHealth::default(), 0);
+        for report in reports {
+            health::observe(&mut route, &report, &policy, at(0));
+            let counts = [Code::Unavailable, Code::Connection, Code::Timeout, Code::BadCredentials];
+            in_a_row = match &report.outcome {
+                Outcome::Accepted | Outcome::Ticketed(_) => 0,
+                other => in_a_row + u32::from(counts.contains(&other.code()) && !report.isolated),
+            };
+            prop_assert_eq!((route.failures, route.hold.is_some()), (in_a_row, in_a_row >= hold_after));
+        }
+    }
+}

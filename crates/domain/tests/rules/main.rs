@@ -1,0 +1,28 @@
+//! The rules, by example and by property. A test that starts with a rule's number, such as `a4_`,
+//! holds that rule. Every property is seeded, so a failure comes back on the next run.
+
+#![cfg(test)]
+
+mod accepting;
+mod content;
+mod devices;
+mod fan_out;
+mod gate;
+mod health;
+mod json;
+mod message;
+mod parsers;
+mod policy;
+mod ports;
+mod preferences;
+mod quiet_hours;
+mod release;
+mod reporting;
+mod retention;
+mod secrets;
+mod step_examples;
+mod step_properties;
+mod stopping;
+mod stored;
+mod support;
+mod throttle;

@@ -1,0 +1,173 @@
+//! The message that one device gets.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use pushwell_domain::records::Device;
+use pushwell_domain::rules::{Policies, compose};
+use pushwell_domain::*;
+use serde_json::json;
+
+use crate::support::*;
+
+const ID: &str = "00000000-0000-0000-0000-000000000001";
+const TRANSLATED: &str = r#"{"title":"Hi","body":"B","link":"l","badge":"unread","category":"orders",
+    "localized":{"pt":{"title":"Olá"},"pt-BR":{"title":"Oi"},"de":{"body":"Text"}}}"#;
+
+fn message(json: &str) -> Message {
+    Message::new(id(1), Arc::new(content(json)))
+}
+
+/// For a provider that adds ten bytes to the body as JSON.
+fn fit(message: &Message, limit: usize) -> Result<String, Invalid> {
+    message.fit(&Provider::APNS, limit, |body| {
+        let body = body.unwrap_or_default();
+        Ok((body.to_owned(), size(body)))
+    })
+}
+
+fn size(body: &str) -> usize {
+    10 + json!(body).to_string().len()
+}
+
+proptest! {
+    #![proptest_config(seeded(64))]
+
+    #[test]
+    fn a5_a_body_is_cut_as_late_as_fits(body in "[a\"é語😀]{1,30}", limit in 15..70_usize) {
+        let cuts = body.char_indices().rev().map(|(end, _)| format!("{}…", &body[..end]));
+        let longest = std::iter::once(body.clone()).chain(cuts).find(|each| size(each) <= limit);
+        prop_assert_eq!(fit(&message(&json!({"body": body}).to_string()), limit).ok(), longest);
+    }
+}
+
+#[test]
+fn a5_a_body_is_cut_between_characters_down_to_the_ellipsis() {
+    let message = message(r#"{"body":"ab語cdef"}"#);
+    for (limit, body) in [(21, "ab語cdef"), (20, "ab語…"), (19, "ab…"), (16, "a…"), (15, "…")]
+    {
+        assert_eq!(fit(&message, limit).unwrap(), body);
+    }
+    let error = fit(&message, 14).unwrap_err().to_string();
+    assert!(error.ends_with("makes the message 15 bytes long, and the limit for apns is 14"));
+}
+
+#[test]
+fn a5_a_message_that_cannot_fit_names_its_largest_field() {
+    let long = "x".repeat(20);
+    for (field, value) in [
+        ("link", json!(long)),
+        ("image", json!(long)),
+        ("thread", json!(long)),
+        ("sound", json!({"named": long})),
+        ("action_category", json!(long)),
+        ("android_channel", json!(long)),
+        ("data", json!({"k": "0123456789"})),
+        ("overrides", json!({"apns": {"a": long}})),
+    ] {
+        let json = json!({"title": "twelve bytes", field: value});
+        assert_eq!(refused(fit(&message(&json.to_string()), 5)).unwrap(), field);
+    }
+    let mut small = message(r#"{"title":"twelve bytes","data":{"four":1234}}"#);
+    assert_eq!(refused(fit(&small, 5)).unwrap(), "title");
+    small.sealed = Some(long);
+    assert_eq!(refused(fit(&small, 5)).unwrap(), "private_data");
+}
+
+#[test]
+fn only_a_visible_push_has_a_sound_and_a_tag_by_default() {
+    for (json, sound, tag, badge) in [
+        (r#"{"title":"T"}"#, Some("default"), Some(ID), None),
+        (r#"{"body":"B","sound":"silent","collapse_key":"k"}"#, None, Some("k"), None),
+        (r#"{"badge":{"count":3}}"#, None, None, Some(3)),
+        (r#"{"badge":"unread","sound":{"named":"ding"}}"#, Some("ding"), None, Some(0)),
+    ] {
+        let message = message(json);
+        assert_eq!((message.sound(), message.tag().as_deref(), message.badge), (sound, tag, badge));
+    }
+}
+
+#[test]
+fn custom_data_is_the_callers_and_then_pushwells() {
+    let mut message = message(r#"{"link":"l","image":"i","data":{"n":1.50,"o":{"a":[]},"s":"x"}}"#);
+    (message.ack, message.sealed) = ("proof".to_owned(), Some("box".to_owned()));
+    let pairs: Vec<_> = message
+        .custom_data()
+        .map(|(key, value)| format!("{key}={}", value.into_string()))
+        .collect();
+    let expected = format!(
+        "n=1.50 o={{\"a\":[]}} s=x pushwell_id={ID} pushwell_category=general pushwell_ack=proof \
+         pushwell_link=l pushwell_image=i pushwell_sealed=box"
+    );
+    assert_eq!(pairs.join(" "), expected);
+}
+
+#[test]
+fn the_language_is_the_devices_else_the_recipients() {
+    for (of_device, of_recipient, title, body) in [
+        (Some("pt_br"), Some("de"), "Oi", "B"),
+        (Some("pt-PT"), None, "Olá", "B"),
+        (None, Some("de-AT"), "Hi", "Text"),
+        (Some("fr"), Some("de"), "Hi", "B"),
+        (None, None, "Hi", "B"),
+    ] {
+        let device = Device { locale: of_device.map(parse), ..device(1) };
+        let preferences = with(|p: &mut Preferences| p.locale = of_recipient.map(parse));
+        let content = Arc::new(content(TRANSLATED));
+        let Text { title: got_title, body: got_body, link, .. } =
+            compose::message(id(1), content, &device, &preferences, 0, &Policies::default()).text;
+        assert_eq!([got_title, got_body, link].map(Option::unwrap), [title, body, "l"]);
+    }
+}
+
+#[test]
+fn the_badge_the_channel_and_the_renderer_are_filled_in() {
+    let policies = with_orders(|orders| orders.android_channel = Some("listed".to_owned()));
+    let device = Device { render: Render::App, ..device(1) };
+    let own = r#"{"category":"orders","android_channel":"own","badge":{"count":2}}"#;
+    for (json, unread, badge, channel) in [
+        (TRANSLATED, 7, 7, "listed"),
+        (TRANSLATED, 3_000_000_000, 2_147_483_647, "listed"),
+        (own, 7, 2, "own"),
+    ] {
+        let content = Arc::new(content(json));
+        let got =
+            compose::message(id(1), content, &device, &Preferences::DEFAULT, unread, &policies);
+        assert_eq!((got.badge, got.render), (Some(badge), Render::App));
+        assert_eq!(got.android_channel.unwrap(), channel);
+    }
+}
+
+#[test]
+fn a5_every_translation_is_checked_at_its_largest() {
+    let (content, seen) = (Arc::new(content(TRANSLATED)), RefCell::new(Vec::new()));
+    let result =
+        compose::check_each(id(1), &content, ("a", Some("s")), &Policies::default(), |each| {
+            assert_eq!(
+                (each.badge, &*each.ack, each.sealed.as_deref()),
+                (Some(Badge::MAX), "a", Some("s"))
+            );
+            seen.borrow_mut().push(each.text.title.clone().unwrap());
+            fit(each, if each.text.title.as_deref() == Some("Oi") { 0 } else { 99 }).map(drop)
+        });
+    assert_eq!(refused(result).unwrap(), "localized.pt-BR");
+    assert_eq!(seen.into_inner(), ["Hi", "Hi", "Olá", "Oi"]);
+}
+
+#[test]
+fn private_data_is_good_for_a_week_after_the_event() {
+    let plaintext = |json| compose::private_plaintext(id(1), &content(json), at(0));
+    let expected = format!(
+        r#"{{"v":1,"id":"{ID}","expires_at":"2030-01-08T00:00:00.000Z","data":{{"a":1}}}}"#
+    );
+    assert_eq!(plaintext(r#"{"private_data":{"a":1}}"#), Some(expected.into_bytes()));
+    assert_eq!(plaintext("{}"), None);
+}
+
+#[test]
+fn d2_a_request_starts_only_while_its_timeout_fits_in_the_lease() {
+    let mut leased = delivery();
+    leased.life.due_at = at(60_000);
+    assert_eq!(compose::start_before(&leased, &DeliveryPolicy::default()), at(40_001));
+}

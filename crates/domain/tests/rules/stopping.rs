@@ -1,0 +1,111 @@
+//! Cancelling, reading, deleting, resolving, withdrawing and erasing a notification.
+
+use std::sync::Arc;
+
+use pushwell_domain::Message;
+use pushwell_domain::delivery::{State, Stop};
+use pushwell_domain::records::*;
+use pushwell_domain::rules::accept::Accepted;
+use pushwell_domain::rules::{content::encode, stop};
+
+use crate::support::*;
+
+fn unread() -> Notification {
+    Notification { phase: Phase::Released, inbox: Inbox::Unread, ..notification() }
+}
+
+#[test]
+fn s2_cancelling_what_is_scheduled_keeps_it_out_of_history() {
+    for (before, after) in [(Phase::Scheduled, Phase::Released), (Phase::Trimmed, Phase::Trimmed)] {
+        let mut got = Notification { phase: before, ..notification() };
+        stop::cancel(&mut got, at(1));
+        let stopped = Some((Stop::Cancelled, at(1)));
+        assert_eq!(got, Notification { phase: after, stopped, ..notification() });
+    }
+}
+
+#[test]
+fn s2_reading_stops_it_for_good() {
+    let (mut got, stopped) = (unread(), Some((Stop::Read, at(1))));
+    stop::mark_read(&mut got, at(1));
+    stop::mark_read(&mut got, at(2));
+    assert_eq!(got, Notification { inbox: Inbox::Read, read_at: Some(at(1)), stopped, ..unread() });
+    stop::mark_unread(&mut got);
+    stop::cancel(&mut got, at(3));
+    assert_eq!(got, Notification { stopped, ..unread() });
+}
+
+#[test]
+fn s2_deleting_keeps_the_tombstone_and_cannot_be_undone() {
+    let mut got = unread();
+    stop::delete(&mut got, at(1));
+    stop::mark_unread(&mut got);
+    stop::mark_read(&mut got, at(2));
+    let stopped = Some((Stop::Deleted, at(1)));
+    assert_eq!(got, Notification { inbox: Inbox::Absent, has_content: false, stopped, ..unread() });
+}
+
+#[test]
+fn s3_a_resolution_reaches_what_occurred_no_later_and_withdraws_it_once() {
+    for (until, withdraw_until, resolves, withdraws) in [
+        (-1, Some(-1), false, false),
+        (0, None, true, false),
+        (0, Some(-1), true, false),
+        (0, Some(0), true, true),
+    ] {
+        let mark = Resolution { withdraw_until: withdraw_until.map(at), ..resolution(until) };
+        let mut got = unread();
+        let answers = [5, 6].map(|now| stop::apply_resolution(&mut got, &mark, at(now)));
+        assert_eq!(answers, [withdraws, false]);
+        let resolved_at = resolves.then_some(at(5));
+        let stopped = resolved_at.map(|at| (Stop::Resolved, at));
+        assert_eq!(got, Notification { resolved_at, stopped, withdrawn: withdraws, ..unread() });
+    }
+}
+
+#[test]
+fn a_withdrawal_is_a_background_push_to_phones_that_may_show_the_original() {
+    let (got, content) = stop::withdrawal(&unread(), at(0));
+    let expires_at = at(DAY);
+    assert_eq!(
+        got,
+        Accepted { wants_history: false, expires_at, deduplicate_until: at(0), ..accepted() }
+    );
+    assert_eq!(
+        String::from_utf8(encode(&content).unwrap()).unwrap(),
+        r#"{"category":"orders","priority":"normal","background":true,"withdraws":"00000000-0000-0000-0000-000000000001"}"#
+    );
+    let message = Message::new(id(2), Arc::new(content));
+    let (key, value) = message.custom_data().last().unwrap();
+    assert_eq!((key, parse(&value.into_string())), ("pushwell_withdraw", unread().id));
+
+    let shown = State::ALL.iter().copied().filter(|state| {
+        let mut delivery = delivery();
+        delivery.life.state = *state;
+        stop::may_be_shown(&delivery)
+    });
+    assert_eq!(Vec::from_iter(shown), [State::Ticketed, State::Accepted]);
+}
+
+#[test]
+fn a3_erasure_leaves_only_a_tombstone_that_still_holds_a_key() {
+    let personal = Notification {
+        only_device: Some(DeviceKey(1)),
+        read_at: Some(at(1)),
+        resolved_at: Some(at(1)),
+        skipped: vec![Skip { device_id: Some(parse("phone")), reason: SkipReason::DeviceMuted }],
+        ..unread()
+    };
+    let tombstone = Notification {
+        recipient: None,
+        category: parse("general"),
+        phase: Phase::Trimmed,
+        has_content: false,
+        resolution: None,
+        stopped: Some((Stop::Deleted, at(30 * DAY - 1))),
+        ..notification()
+    };
+    assert_eq!(stop::erase(personal.clone(), at(30 * DAY - 1)), Some(tombstone));
+    assert_eq!(stop::erase(personal.clone(), at(30 * DAY)), None);
+    assert_eq!(stop::erase(Notification { key: None, ..personal }, at(0)), None);
+}

@@ -1,0 +1,105 @@
+//! Slow start and the rate limit.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use pushwell_domain::delivery::{Fault, Outcome};
+use pushwell_domain::rules::throttle::Throttle;
+use pushwell_domain::{DeliveryPolicy, ProviderTraits};
+
+use crate::support::*;
+
+/// A `rate` of zero is no limit.
+fn provider(batch: usize, rate: u32) -> ProviderTraits {
+    let mut traits = ProviderTraits::default();
+    (traits.batch_size, traits.rate_limit) =
+        (NonZeroUsize::new(batch).unwrap(), NonZeroU32::new(rate));
+    traits
+}
+
+#[test]
+fn d9_a_route_starts_with_twenty_requests_and_opens_up_as_they_succeed() {
+    let (policy, traits, mut throttle) =
+        (DeliveryPolicy::default(), provider(1, 0), Throttle::default());
+    assert_eq!(
+        [1, 10, 100].map(|batch| throttle.allowance(&policy, &provider(batch, 0), at(0))),
+        [20, 200, 1000]
+    );
+    throttle.start(20, &traits, at(0));
+    assert_eq!(throttle.ready_at(&policy, &traits, at(0)), None);
+    for (outcome, allowance) in [
+        (Outcome::Retry(Fault::Timeout), 1),
+        (Outcome::Accepted, 3),
+        (Outcome::Ticketed(String::new()), 5),
+    ] {
+        throttle.finish(&outcome);
+        assert_eq!(throttle.allowance(&policy, &traits, at(0)), allowance);
+    }
+    throttle.restart();
+    assert_eq!(throttle.allowance(&policy, &traits, at(0)), 3);
+    assert_eq!(throttle.ready_at(&policy, &traits, at(7)), Some(at(7)));
+}
+
+#[test]
+fn a_rate_limit_saves_up_a_tenth_of_a_second_and_waits_for_a_batch() {
+    let policy = DeliveryPolicy::default();
+    for (batch, rate, burst, ready_at, then) in [
+        (1, 1, 1, 1000, 1),
+        (1, 100, 10, 10, 1),
+        (100, 500, 50, 50, 25),
+        (4, 500, 50, 8, 4),
+        (1, 3, 1, 334, 1),
+    ] {
+        let (traits, mut throttle) = (provider(batch, rate), Throttle::default());
+        assert_eq!(throttle.allowance(&policy, &traits, at(0)), burst);
+        throttle.start(burst, &traits, at(0));
+        assert_eq!(throttle.ready_at(&policy, &traits, at(0)), Some(at(ready_at)));
+        let allowance = |now| throttle.allowance(&policy, &traits, at(now));
+        assert_eq!([ready_at - 1, ready_at].map(allowance), [0, then]);
+    }
+}
+
+#[test]
+fn a_clock_that_steps_back_does_not_stall_the_route() {
+    let (traits, mut throttle) = (provider(1, 100), Throttle::default());
+    throttle.start(10, &traits, at(0));
+    let policy = DeliveryPolicy::default();
+    for (now, ready_at, allowance) in [(-100, 10, 1), (-101, -101, 10), (-HOUR, -HOUR, 10)] {
+        assert_eq!(throttle.ready_at(&policy, &traits, at(now)), Some(at(ready_at)));
+        assert_eq!(throttle.allowance(&policy, &traits, at(ready_at)), allowance);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(48))]
+
+    #[test]
+    fn d9_a_greedy_worker_stays_within_the_window_and_the_rate(
+        (batch, rate, concurrency) in (1..4_usize, 1..2000_u32, 1..200_usize),
+        rounds in vec((0..120_i64, 0..60_usize, any::<bool>()), 1..24),
+    ) {
+        let policy = with(|policy: &mut DeliveryPolicy| policy.concurrency = concurrency);
+        let (traits, mut throttle) = (provider(batch, rate), Throttle::default());
+        let (mut now, mut in_flight, mut successes, mut starts) = (0, 0, 0, Vec::new());
+        for (pause, ending, succeed) in rounds {
+            now += pause;
+            let count = throttle.allowance(&policy, &traits, at(now));
+            prop_assert_eq!(count > 0, throttle.ready_at(&policy, &traits, at(now)) == Some(at(now)));
+            throttle.start(count, &traits, at(now));
+            in_flight += count;
+            prop_assert!(in_flight <= concurrency.min(20 * batch + successes));
+
+            starts.push((now, count as i64));
+            let (mut started, rate) = (0, i64::from(rate));
+            for (since, count) in starts.iter().rev() {
+                started += count;
+                prop_assert!(started <= (rate / 10).max(1) + rate * (now - since) / 1000);
+            }
+            for _ in 0..ending.min(in_flight) {
+                throttle.finish(if succeed { &Outcome::Accepted } else { &Outcome::NotSent });
+                (in_flight, successes) = (in_flight - 1, successes + usize::from(succeed));
+            }
+        }
+    }
+}
