@@ -1,11 +1,21 @@
 //! The command line. It is in the library to share its private parts, and is not part of its API.
 
+mod check;
+mod completions;
 mod context;
+#[cfg(all(feature = "api", feature = "sandbox"))]
+mod dev;
+mod explain;
+mod failed;
 mod failure;
+mod init;
 mod maintain;
 mod output;
+mod send;
 #[cfg(feature = "api")]
 mod serve;
+mod status;
+mod words;
 mod worker;
 
 use std::path::PathBuf;
@@ -46,17 +56,32 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
+    #[cfg(all(feature = "api", feature = "sandbox"))]
+    Dev(dev::Dev),
+    #[cfg(not(all(feature = "api", feature = "sandbox")))]
+    #[command(about = "Not in this build: it needs the `api` and `sandbox` features")]
+    Dev(LeftOut),
     #[cfg(feature = "api")]
     Serve(serve::Serve),
     #[cfg(not(feature = "api"))]
-    #[command(about = "Not in this build, which lacks the `api` feature")]
+    #[command(about = "Not in this build: it needs the `api` feature")]
     Serve(LeftOut),
     Worker(worker::Worker),
+    Check(check::Check),
+    Send(Box<send::Send>),
+    Status(status::Status),
+    Explain(explain::Explain),
+    Failed(failed::Failed),
+    Redrive(failed::Redrive),
+    Pause(status::Pause),
+    Resume(status::Resume),
     Recover(maintain::Recover),
     Cleanup(maintain::Cleanup),
     Migrate(maintain::Migrate),
     #[command(subcommand)]
     Keys(maintain::Keys),
+    Completions(completions::Completions),
 }
 
 /// Takes any arguments, so that the missing feature is what gets reported.
@@ -71,15 +96,32 @@ impl Command {
     /// Commands that run until they are stopped see to that themselves.
     async fn run(self, context: &Context) -> Outcome {
         match self {
+            Self::Init(command) => command.run(context),
+            #[cfg(all(feature = "api", feature = "sandbox"))]
+            Self::Dev(command) => command.run(context).await,
+            #[cfg(not(all(feature = "api", feature = "sandbox")))]
+            Self::Dev(_) => {
+                let feature = if cfg!(feature = "api") { "sandbox" } else { "api" };
+                Err(crate::wiring::missing("`dev`", feature).into())
+            }
             #[cfg(feature = "api")]
             Self::Serve(command) => command.run(context).await,
             #[cfg(not(feature = "api"))]
             Self::Serve(_) => Err(crate::wiring::missing("`serve`", "api").into()),
             Self::Worker(command) => command.run(context).await,
+            Self::Check(command) => context.unless_stopped(command.run(context)).await,
+            Self::Send(command) => context.unless_stopped(command.run(context)).await,
+            Self::Status(command) => context.unless_stopped(command.run(context)).await,
+            Self::Explain(command) => context.unless_stopped(command.run(context)).await,
+            Self::Failed(command) => context.unless_stopped(command.run(context)).await,
+            Self::Redrive(command) => context.unless_stopped(command.run(context)).await,
+            Self::Pause(command) => context.unless_stopped(command.run(context)).await,
+            Self::Resume(command) => context.unless_stopped(command.run(context)).await,
             Self::Recover(command) => context.unless_stopped(command.run(context)).await,
             Self::Cleanup(command) => context.unless_stopped(command.run(context)).await,
             Self::Migrate(command) => context.unless_stopped(command.run(context)).await,
             Self::Keys(command) => context.unless_stopped(command.run(context)).await,
+            Self::Completions(command) => command.run(),
         }
     }
 }

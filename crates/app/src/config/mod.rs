@@ -37,7 +37,13 @@ impl Config {
             }
             _ => refuse(format!("cannot be read: {error}")),
         })?;
-        let table = text.parse().map_err(|error| refuse(syntax_problem(&text, &error)))?;
+        Self::parse(&text, path)
+    }
+
+    /// Reads `text` as if it were in a file at `path`.
+    pub(crate) fn parse(text: &str, path: &Path) -> Result<Self, StartError> {
+        let refuse = |problem| StartError::File { path: path.to_owned(), problem };
+        let table = text.parse().map_err(|error| refuse(syntax_problem(text, &error)))?;
         let file = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
         Ok(Self::read(&table, file.parent().unwrap_or(&file))?)
     }

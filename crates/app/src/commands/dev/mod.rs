@@ -1,0 +1,122 @@
+//! `dev`
+
+mod phones;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+
+use pushwell_domain::{RecipientId, Submission};
+use pushwell_engine::App;
+use tokio::net::TcpListener;
+
+use self::phones::Phones;
+use super::init::new_key;
+use super::output::Lines;
+use super::serve::Site;
+use super::{Context, Failure, Outcome};
+use crate::config::{Address, Config};
+use crate::process::{self, LogFormat};
+use crate::{generate_encryption_key, wiring};
+
+const APP: &str = "dev";
+const RECIPIENT: &str = "ana";
+
+/// Try Pushwell with no set-up: a throwaway store, and stand-ins for the providers
+#[derive(clap::Args)]
+#[command(after_help = "It reads no configuration, reaches no provider, and keeps nothing.")]
+pub(super) struct Dev {
+    /// Where to serve [default: 127.0.0.1:8480, or a free port if that is taken]
+    #[arg(long, value_name = "ADDR")]
+    listen: Option<Address>,
+}
+
+struct Keys {
+    api: String,
+    admin: String,
+}
+
+impl Dev {
+    pub(super) async fn run(self, context: &Context) -> Outcome {
+        process::start_logs(LogFormat::Text);
+        wiring::check(&Default::default(), &Default::default()).map_err(|_| {
+            Failure::Usage("`dev` needs the `store-sqlite` and `queue-db` features".to_owned())
+        })?;
+        let listener = self.bind().await.map_err(Failure::while_trying("to listen (--listen)"))?;
+        let address = listener.local_addr().map_err(Failure::while_trying("to listen"))?;
+        let folder = tempfile::Builder::new().prefix("pushwell-dev-").tempdir();
+        let folder = folder.map_err(Failure::while_trying("to make a temporary folder"))?;
+        let keys = Keys { api: new_key("api"), admin: new_key("admin") };
+
+        let mut phones = Phones::start().await?;
+        let mut site = Site::start(configure(folder.path(), &keys, &phones)?).await?;
+        site.phones = Some(phones.source());
+        let app = site.pushwell.app(APP)?;
+
+        let tour = async {
+            send_sample(&app, &phones).await?;
+            phones.print_until_each_has_one().await?;
+            invitation(address, &keys).print()?;
+            phones.print_for_ever().await
+        };
+        tokio::select! {
+            served = site.run(listener, &context.stop) => served,
+            toured = tour => toured,
+        }
+    }
+
+    async fn bind(&self) -> std::io::Result<TcpListener> {
+        match &self.listen {
+            Some(address) => address.bind().await,
+            None => match Address::default().bind().await {
+                Err(_) => TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await,
+                bound => bound,
+            },
+        }
+    }
+}
+
+fn configure(folder: &Path, Keys { api, admin }: &Keys, phones: &Phones) -> Outcome<Config> {
+    let (encryption, providers) = (generate_encryption_key(), phones.write_config(folder, APP)?);
+    let text = format!(
+        "server = {{ admin_key = '{admin}', cors_origins = ['*'] }}
+        encryption.keys = ['{encryption}']
+        delivery.backoff = ['1s', '2s', '5s', '30s']
+        [apps.{APP}]
+        api_keys = ['{api}']
+        {providers}"
+    );
+    Ok(Config::parse(&text, &folder.join("pushwell.toml"))?)
+}
+
+async fn send_sample(app: &App, phones: &Phones) -> Outcome {
+    let recipient: RecipientId = RECIPIENT.parse().map_err(Failure::while_trying("to start"))?;
+    let names = phones.register(app, &recipient).await?.join(" and ");
+    let mut lines = Lines::default();
+    lines.add("Pushwell is running on a throwaway store, with stand-ins for the providers.");
+    lines.add(format_args!("Sending one notification to {RECIPIENT}'s {names}:"));
+    lines.add("");
+    lines.print()?;
+    app.submit(recipient, Submission::new("Order shipped", "It arrives on Friday.")).await?;
+    Ok(())
+}
+
+fn invitation(mut address: SocketAddr, Keys { api, admin }: &Keys) -> Lines {
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    let body = format!(r#"{{"recipient": "{RECIPIENT}", "title": "Hello", "body": "From curl"}}"#);
+    let mut lines = Lines::default();
+    lines.add("");
+    lines.add("Send one yourself:");
+    lines.add("");
+    lines.add(format_args!(
+        "  curl 'http://{address}/v1/notifications' -H 'Authorization: Bearer {api}' \
+         -H 'Content-Type: application/json' -d '{body}'"
+    ));
+    lines.add("");
+    lines.add(format_args!("Dashboard: http://{address}/dashboard"));
+    lines.add(format_args!("Admin key: {admin}"));
+    lines.add("");
+    lines.add("Pushes are shown here as they arrive. Ctrl-C stops it.");
+    lines
+}

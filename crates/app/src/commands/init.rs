@@ -1,0 +1,102 @@
+//! `init`
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use pushwell_domain::AppName;
+use rand::distr::{Alphanumeric, SampleString};
+use toml::Value;
+
+use super::output::Lines;
+use super::{Context, Failure, Outcome};
+use crate::{generate_encryption_key, wiring};
+
+/// Write a configuration with fresh keys; never overwrites
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  pushwell init
+  pushwell init --app shop --web-push mailto:ops@example.com --config /etc/pushwell/pushwell.toml")]
+pub(super) struct Init {
+    /// The name of the first app
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    app: AppName,
+    /// Also make a VAPID key pair; SUBJECT is a mailto: or https: URI at which you can be reached
+    #[arg(long, value_name = "SUBJECT")]
+    web_push: Option<String>,
+}
+
+impl Init {
+    pub(super) fn run(self, context: &Context) -> Outcome {
+        let (text, path) = (self.text()?, context.path.display());
+        if let Some(folder) = context.path.parent() {
+            fs::create_dir_all(folder)
+                .map_err(Failure::while_trying(format_args!("to make {}", folder.display())))?;
+        }
+        write_new(&context.path, &text).map_err(|error| match error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                Failure::Usage(format!("{path} exists already, and was left as it is"))
+            }
+            _ => Failure::Other(format!("failed to write {path}: {error}")),
+        })?;
+        let mut lines = Lines::default();
+        lines.add(format_args!(
+            "Wrote {path}. Back it up: the store is unreadable without its key."
+        ));
+        lines.add("Fill in a provider's section, then run `pushwell check --online` and `pushwell serve`.");
+        lines.print()
+    }
+
+    fn text(&self) -> Outcome<String> {
+        let app = section_name(&self.app);
+        let web = match &self.web_push {
+            Some(subject) => {
+                let (private, public) = wiring::new_web_keys(subject)?;
+                let subject = Value::from(subject.trim());
+                format!(
+                    "[{app}.web]\nsubject = {subject}\nprivate_key = \"{private}\"\n\
+                     # Browsers subscribe with the public key: {public}"
+                )
+            }
+            None => format!(
+                "# [{app}.web]\n# subject = \"mailto:ops@example.com\"\n\
+                 # private_key = \"env:VAPID_PRIVATE_KEY\""
+            ),
+        };
+        Ok(format!(
+            include_str!("init.toml.in"),
+            app = app,
+            web = web,
+            store = wiring::FIRST_URLS.0,
+            queue = wiring::FIRST_URLS.1,
+            encryption_key = generate_encryption_key(),
+            admin_key = new_key("admin"),
+            api_key = new_key("api"),
+        ))
+    }
+}
+
+/// A random key that says what it is for, and that no shell or header needs quoted.
+pub(super) fn new_key(purpose: &str) -> String {
+    format!("pw_{purpose}_{}", Alphanumeric.sample_string(&mut rand::rng(), 32))
+}
+
+fn section_name(app: &AppName) -> String {
+    if app.as_str().chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c)) {
+        format!("apps.{app}")
+    } else {
+        // Without control characters, a JSON string is a TOML key.
+        format!("apps.{}", serde_json::Value::from(app.as_str()))
+    }
+}
+
+/// Makes a file for its owner alone, and leaves none if that fails halfway.
+fn write_new(path: &Path, text: &str) -> io::Result<()> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut file = options.write(true).create_new(true).open(path)?;
+    let written = file.write_all(text.as_bytes()).and_then(|()| file.sync_all());
+    written.inspect_err(|_| drop(fs::remove_file(path)))
+}
