@@ -1,0 +1,133 @@
+//! When attempts were claimed, and what the log says of them.
+
+use super::Case;
+use crate::{Attempt, Code, Millis, Push, Rule, Span, State};
+
+/// Providers that count a lifetime in whole seconds may be sent nothing in the last one.
+const LAST_SECOND: Millis = 1000;
+
+pub(super) fn check(case: &mut Case<'_>) {
+    let track = case.track;
+    for &(claim, attempt) in &track.claims {
+        let number = attempt.number;
+        if let Some(why) = forbidden(case, claim) {
+            case.report(Rule::StopIgnored, format!("attempt {number} was claimed {why}"));
+        }
+        if attempt.started_at >= track.story.facts.expires_at {
+            case.report(Rule::AfterExpiry, format!("attempt {number} was claimed when expired"));
+        }
+        if number > case.ledger.settings.max_attempts {
+            case.report(Rule::TooManyAttempts, format!("there was an attempt {number}"));
+        }
+        if let Some(what) = awaited(case, claim, attempt) {
+            case.report(Rule::TooEarly, format!("attempt {number} did not wait for {what}"));
+        }
+        if !is_borne_out(case, claim, attempt) {
+            let detail = format!("nothing bears out {:?} for attempt {number}", attempt.code);
+            case.report(Rule::LeaseBroken, detail);
+        }
+    }
+    for pair in track.claims.windows(2) {
+        follows(case, pair[0], pair[1].1);
+    }
+    for (seen, delivery) in track.sightings.iter().filter(|(_, each)| each.state.is_waiting()) {
+        if let Some((_, code)) = case.stopped_before(*seen) {
+            case.report(Rule::StopIgnored, format!("it read {:?} after {code:?}", delivery.state));
+        }
+    }
+}
+
+/// Why nothing may have been claimed within `claim`, if that is sure.
+pub(super) fn forbidden(case: &Case<'_>, claim: Span) -> Option<String> {
+    let (track, category) = (case.track, case.track.story.facts.category);
+    if let Some((stop, code)) = case.stopped_before(claim) {
+        return Some(format!("after {code:?} returned at {}", stop.span.ended));
+    }
+    let devices = track.devices(claim);
+    let states = [
+        (!case.ledger.world.pause.possibly(claim, None), "in a pause"),
+        (case.ledger.settings.history_only.contains(&category), "for a history-only category"),
+        (track.person.switches(category).any(|on| on.surely(claim, false)), "while muted"),
+        (devices.iter().all(|each| each.token.surely(claim, None)), "for a revoked device"),
+        (devices.iter().all(|each| each.push.surely(claim, Some(false))), "for a muted device"),
+    ];
+    states.into_iter().find(|(holds, _)| *holds).map(|(_, why)| why.to_owned())
+}
+
+/// What the attempt should still have been waiting for.
+fn awaited(case: &Case<'_>, claim: Span, attempt: &Attempt) -> Option<&'static str> {
+    let (track, started_at) = (case.track, attempt.started_at);
+    // A time that one worker stored as "now" may be stored again by one whose clock is behind.
+    let by_any_clock = started_at + 2 * case.ledger.settings.skew;
+    let stored = track.sightings.iter().any(|(_, before)| {
+        before.attempts + 1 == attempt.number
+            && before.state == State::Retrying
+            && before.next_attempt_at > Some(started_at)
+    });
+    let heeds_quiet = track.story.origin.submission().is_some_and(|it| !it.urgent && !it.invisible);
+    let quiet = heeds_quiet
+        && track.person.quiet.possible(claim).all(|hours| {
+            hours.is_some_and(|hours| {
+                let mut zones =
+                    track.devices(claim).into_iter().flat_map(|it| it.zone.possible(claim));
+                zones.all(|zone| zone.is_some_and(|zone| hours.cover(started_at, zone)))
+            })
+        });
+    let early = track.story.facts.send_at > Some(by_any_clock);
+    let waits = [(early, "send_at"), (stored, "next_attempt_at"), (quiet, "quiet hours to end")];
+    waits.into_iter().find(|(unmet, _)| *unmet).map(|(_, what)| what)
+}
+
+/// The pushes from which the attempt can have got its logged outcome.
+pub(super) fn sources<'a>(
+    case: &Case<'a>,
+    claim: Span,
+    attempt: &'a Attempt,
+) -> impl Iterator<Item = &'a Push> + use<'a> {
+    let until = attempt.finished_at.map(|finished| finished + case.ledger.settings.skew);
+    case.track.pushes.iter().copied().filter(move |push| {
+        claim.began <= push.at
+            && Some(push.at) <= until
+            && attempt.code.is_some_and(|code| push.says(code))
+    })
+}
+
+fn is_borne_out<'a>(case: &Case<'a>, claim: Span, attempt: &'a Attempt) -> bool {
+    let settings = case.ledger.settings;
+    match (attempt.code, attempt.finished_at) {
+        (Some(Code::LeaseLost), Some(finished_at)) => {
+            let too_late_to_start = (attempt.started_at + settings.lease
+                - settings.provider_timeout)
+                .min(case.track.story.facts.expires_at - LAST_SECOND);
+            finished_at >= too_late_to_start
+        }
+        (Some(code), Some(_)) => {
+            code.is_silence() || sources(case, claim, attempt).next().is_some()
+        }
+        (code, finished_at) => code.is_none() && finished_at.is_none(),
+    }
+}
+
+fn follows<'a>(case: &mut Case<'a>, (claim, earlier): (Span, &'a Attempt), later: &Attempt) {
+    let number = later.number;
+    let wait = match earlier.code {
+        // Success may be reported after the lease has gone to the next attempt.
+        Some(Code::Accepted)
+            if later.started_at >= earlier.started_at + case.ledger.settings.lease =>
+        {
+            return;
+        }
+        Some(Code::LeaseLost) => 0,
+        Some(code) if code.may_retry() => {
+            let asked = sources(case, claim, earlier).map(|push| push.wait).min();
+            asked.unwrap_or(0).max(case.ledger.settings.backoff_after(earlier.number))
+        }
+        code => {
+            return case
+                .report(Rule::TooManyAttempts, format!("attempt {number} followed {code:?}"));
+        }
+    };
+    if earlier.finished_at.is_some_and(|finished_at| later.started_at < finished_at + wait) {
+        case.report(Rule::TooEarly, format!("attempt {number} did not wait {wait} ms"));
+    }
+}

@@ -1,0 +1,132 @@
+//! That a broadcast reaches its whole audience once, and nobody else.
+
+use std::collections::{BTreeMap, HashMap};
+
+use uuid::Uuid;
+
+use crate::ledger::{Ledger, Story};
+use crate::origin::Origin;
+use crate::world::Person;
+use crate::{
+    Audience, Broadcast, BroadcastState, Call, Millis, Name, Reading, Request, Rule, Span, Verdict,
+};
+
+/// One broadcast's notifications, by recipient.
+type Copies<'a> = BTreeMap<Name, Vec<&'a Story<'a>>>;
+
+pub(super) fn check(ledger: &Ledger<'_>, run_ended: Millis, verdict: &mut Verdict) {
+    let mut copies = HashMap::<Uuid, Copies<'_>>::new();
+    for story in ledger.notifications.values() {
+        if let Some((id, recipient)) = story.facts.broadcast_id.zip(story.facts.recipient) {
+            copies.entry(id).or_default().entry(recipient).or_default().push(story);
+        }
+    }
+    for (&id, (origin, readings)) in &ledger.broadcasts {
+        let copies = copies.remove(&id).unwrap_or_default();
+        if let Some((rule, detail)) = progress(ledger, readings, run_ended) {
+            verdict.report(rule, id, detail);
+        }
+        let audience = match origin {
+            Origin::Known(Call { request: Request::Broadcast { audience, .. }, .. }, _) => {
+                *audience
+            }
+            Origin::Nowhere => {
+                verdict.report(Rule::Invented, id, "no call can have made it");
+                continue;
+            }
+            _ => continue,
+        };
+        for (recipient, stories) in &copies {
+            if let Some(fault) = surplus(ledger, id, audience, *recipient, stories) {
+                verdict.report(Rule::WrongAudience, id, format!("{recipient:?} {fault}"));
+            }
+        }
+        for recipient in skipped(ledger, audience, readings, &copies, run_ended) {
+            verdict.counts.lost += 1;
+            verdict.report(Rule::WrongAudience, id, format!("{recipient:?} was skipped"));
+        }
+    }
+}
+
+fn progress(
+    ledger: &Ledger<'_>,
+    readings: &[&Reading<Broadcast>],
+    run_ended: Millis,
+) -> Option<(Rule, &'static str)> {
+    let Reading { span, shown } = readings.last()?;
+    let settled_at = ledger.history.settled_at;
+    match shown.state {
+        _ if span.began < settled_at => {
+            (!may_be_removed(ledger, shown, run_ended)).then_some((Rule::Lost, "it is gone"))
+        }
+        BroadcastState::Cancelled if ledger.world.calls_about(shown.id).is_empty() => {
+            Some((Rule::UnjustifiedEnding, "nobody cancelled it"))
+        }
+        BroadcastState::Scheduled | BroadcastState::Running if shown.send_at < Some(settled_at) => {
+            Some((Rule::NeverEnded, "it has not released everyone"))
+        }
+        _ => None,
+    }
+}
+
+/// Whether cleanup can have removed the broadcast, or its notifications, by `time`.
+fn may_be_removed(ledger: &Ledger<'_>, broadcast: &Broadcast, time: Millis) -> bool {
+    let retention = ledger.settings.keep_keys.max(ledger.settings.keep_deliveries);
+    time + 2 * ledger.settings.skew >= broadcast.expires_at.max(broadcast.created_at + retention)
+}
+
+fn surplus(
+    ledger: &Ledger<'_>,
+    id: Uuid,
+    audience: Audience,
+    recipient: Name,
+    stories: &[&Story<'_>],
+) -> Option<&'static str> {
+    let person = ledger.world.person(recipient);
+    let releases = || stories.iter().map(|story| story.created);
+    let cancels = || ledger.world.calls_about(id).iter().filter(|call| call.is_sure());
+    // Someone who is erased and named again is someone new.
+    if stories.len() > 1 && !person.possibly_erased(releases().reduce(Span::hull)?) {
+        Some("got it twice")
+    } else if releases().any(|release| belongs(person, audience, release) == Some(false)) {
+        Some("is not in its audience")
+    } else if releases().any(|release| cancels().any(|call| call.span.precedes(release))) {
+        Some("was released after it was cancelled")
+    } else {
+        None
+    }
+}
+
+fn skipped(
+    ledger: &Ledger<'_>,
+    audience: Audience,
+    readings: &[&Reading<Broadcast>],
+    copies: &Copies<'_>,
+    run_ended: Millis,
+) -> Vec<Name> {
+    let done = readings.iter().find(|reading| reading.shown.state == BroadcastState::Done);
+    let Some(done) = done.filter(|done| !may_be_removed(ledger, &done.shown, run_ended)) else {
+        return Vec::new();
+    };
+    let start = done.shown.created_at - ledger.settings.skew;
+    let people = ledger.world.people.iter().filter(|(name, person)| {
+        !copies.contains_key(name)
+            && belongs(person, audience, Span::new(start, done.span.ended)) == Some(true)
+            && !person.possibly_erased(Span::new(start, run_ended))
+    });
+    people.map(|(name, _)| *name).collect()
+}
+
+/// Whether they were in the audience, or out of it, throughout `window`, if either is sure.
+fn belongs(person: &Person<'_>, audience: Audience, window: Span) -> Option<bool> {
+    let (always, never) = match audience {
+        Audience::Topic(topic) => person.topics.get(&topic).map_or((false, true), |member| {
+            (member.surely(window, true), member.surely(window, false))
+        }),
+        Audience::Everyone => (
+            person.devices.iter().any(|device| device.surely_active(window)),
+            person.devices.iter().all(|device| device.token.surely(window, None)),
+        ),
+    };
+    (always || never).then_some(always)
+}

@@ -1,0 +1,146 @@
+//! What providers saw: where it went, what it said, and how often.
+
+use uuid::Uuid;
+
+use super::{Case, attempts};
+use crate::origin::Origin;
+use crate::{Code, FaultKind, Name, Push, Request, Rule, Span, stops};
+
+pub(super) fn check(case: &mut Case<'_>) {
+    let (track, settings) = (case.track, case.ledger.settings);
+    let allowed = track.ending().map_or(settings.max_attempts, |(_, ended)| ended.attempts);
+    if track.pushes.len() > allowed as usize {
+        let detail = format!("{} pushes came of {allowed} attempts", track.pushes.len());
+        case.report(Rule::LeaseBroken, detail);
+    }
+    for push in &track.pushes {
+        match claims_of(case, push).into_iter().map(|(claim, _)| claim).reduce(Span::hull) {
+            Some(claim) => check_push(case, push, claim),
+            None => case.report(Rule::LeaseBroken, format!("the push at {} had no lease", push.at)),
+        }
+    }
+
+    let taken: Vec<_> = track.pushes.iter().filter(|push| push.taken).collect();
+    let Some((_, earlier)) = taken.split_last() else { return };
+    case.verdict.counts.delivered += 1;
+    case.verdict.counts.repeated += earlier.len() as u64;
+    for push in earlier {
+        if !had_unknown_outcome(case, push) {
+            let detail = format!("it was sent again after the push at {} was taken", push.at);
+            case.report(Rule::UnexplainedRepeat, detail);
+        }
+    }
+}
+
+/// When the push can have been claimed, with the outcome that the log has for each such attempt.
+fn claims_of(case: &Case<'_>, push: &Push) -> Vec<(Span, Option<Code>)> {
+    let settings = case.ledger.settings;
+    let reach = settings.lease - settings.provider_timeout + settings.transit;
+    let logged = case.track.claims.iter().filter(|(claim, _)| {
+        let way = Span::new(claim.began, push.at);
+        claim.began <= push.at && (push.at <= claim.ended + reach || stalled(case, way))
+    });
+    let logged = logged.map(|(claim, attempt)| (*claim, attempt.code));
+    // If it was removed before it was seen to end, there may be attempts that no reading shows.
+    let unlogged =
+        case.track.ending().is_none().then(|| (Span::new(push.at - reach, push.at), None));
+    logged.chain(unlogged).collect()
+}
+
+/// Whether a request can have stood still between its last check and the wire.
+fn stalled(case: &Case<'_>, way: Span) -> bool {
+    case.ledger.settings.transit > 0 && case.ledger.disturbed(way, &[FaultKind::Freeze])
+}
+
+fn check_push(case: &mut Case<'_>, push: &Push, claim: Span) {
+    let (track, settings, at) = (case.track, case.ledger.settings, push.at);
+    let expires_at = track.story.facts.expires_at;
+    if at >= expires_at + settings.skew + settings.transit
+        && !stalled(case, Span::new(claim.began, at))
+    {
+        case.report(Rule::AfterExpiry, format!("the push at {at} was sent when expired"));
+    }
+    if track.ending().is_none()
+        && let Some(why) = attempts::forbidden(case, claim)
+    {
+        case.report(Rule::StopIgnored, format!("the push at {at} was claimed {why}"));
+    }
+    if !track.devices(claim).iter().any(|device| device.token.possibly(claim, Some(push.token))) {
+        let detail = format!("the push at {at} went to {:?}, not its device's token", push.token);
+        case.report(Rule::WrongOwner, detail);
+    }
+    if !is_in_its_language(case, push, claim) {
+        case.report(Rule::WrongLanguage, format!("the push at {at} was in {:?}", push.language));
+    }
+    let fault = match push.withdraws {
+        Some(original) => withdrawal_fault(case, push, original),
+        None => matches!(track.story.origin, Origin::Withdrawal).then_some("names no original"),
+    };
+    if let Some(fault) = fault {
+        case.report(Rule::WrongWithdrawal, format!("the withdrawal at {at} {fault}"));
+    }
+}
+
+fn is_in_its_language(case: &Case<'_>, push: &Push, claim: Span) -> bool {
+    let Some(asked) = case.track.story.origin.submission() else { return true };
+    let fits = |locale: Option<Name>| {
+        let serves = |language: &&Name| {
+            let rest = locale.and_then(|locale| locale.as_str().strip_prefix(language.as_str()));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+        };
+        let closest = asked.languages.iter().filter(serves).max_by_key(|each| each.as_str().len());
+        closest.copied() == push.language
+    };
+    let devices = case.track.devices(claim);
+    devices.iter().flat_map(|device| device.locale.possible(claim)).any(|locale| match locale {
+        None => true,
+        Some(None) => case.track.person.locale.possible(claim).any(fits),
+        Some(own) => fits(own),
+    })
+}
+
+fn withdrawal_fault(case: &Case<'_>, push: &Push, original: Uuid) -> Option<&'static str> {
+    let (ledger, track) = (case.ledger, case.track);
+    // Cleanup may have been quicker than any reading.
+    let story = ledger.notifications.get(&original)?;
+    let key = story.origin.submission().and_then(|asked| asked.resolution_key);
+    let resolutions =
+        key.into_iter().flat_map(|key| ledger.world.resolutions(key, track.recipient));
+    let resolutions = resolutions.filter(|call| {
+        stops::covers(call, story.facts.occurred_at, ledger.settings.skew).is_some()
+    });
+    let asked = ledger.world.calls_about(original).iter().copied().chain(resolutions).any(|call| {
+        use Request::{Cancel, Resolve};
+        call.span.began <= push.at
+            && matches!(
+                call.request,
+                Cancel { withdraw: true, .. } | Resolve { withdraw: true, .. }
+            )
+    });
+    if !asked && !matches!(story.origin, Origin::Doubtful) {
+        return Some("was not asked for");
+    }
+    let ours = track.device_ids(track.born);
+    let took_it = ledger.tracks(story).iter().any(|theirs| {
+        theirs.recipient == track.recipient
+            && theirs
+                .pushes
+                .iter()
+                .any(|shown| shown.was_welcomed() && shown.at <= track.born.ended)
+            && theirs.device_ids(track.born).iter().any(|id| ours.contains(id))
+    });
+    (!took_it && story.facts.recipient.is_some()).then_some("went to a phone without the original")
+}
+
+fn had_unknown_outcome(case: &Case<'_>, push: &Push) -> bool {
+    use FaultKind::{Clock, Crash, Freeze, Store};
+    !push.was_welcomed()
+        || claims_of(case, push).into_iter().any(|(claim, code)| match code {
+            Some(Code::Timeout | Code::Connection) => true,
+            None | Some(Code::LeaseLost | Code::Accepted) => {
+                let lease = Span::new(claim.began, claim.ended + case.ledger.settings.lease);
+                case.ledger.disturbed(lease, &[Crash, Freeze, Store, Clock])
+            }
+            Some(_) => false,
+        })
+}

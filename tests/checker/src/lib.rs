@@ -1,0 +1,41 @@
+//! Judges a run of Pushwell from its [`History`]: what callers asked and were told, what providers
+//! saw and answered, what the API showed, and when the faults were. It shares no code with Pushwell.
+//!
+//! A call takes effect at some instant between its start and its return, or, if its outcome is
+//! unknown, perhaps never. So the checker knows some things surely and others possibly. It reports
+//! what is wrong under every order of events: an attempt after a sure stop, say, or a cancelled
+//! delivery with no possible one.
+//!
+//! A history is of one app. Time and memory grow with its length, and with the square of what
+//! concerns any one recipient, so spread a large run over many.
+//!
+//! # Recording a run
+//!
+//! 1. Record every [`Call`] that may change something, every [`Push`] and every [`Fault`].
+//! 2. Record as many [`Reading`]s as are affordable. The answer to a submission is one.
+//! 3. Stop the faults, let the backlog drain, and set [`History::settled_at`].
+//! 4. Read every notification of every recipient, and every broadcast. Then [`check`].
+
+mod call;
+mod checks;
+mod history;
+mod ledger;
+mod origin;
+mod reading;
+mod stops;
+mod timeline;
+mod values;
+mod verdict;
+mod world;
+
+pub use call::{
+    Audience, Call, DeviceSettings, Outcome, PauseMode, Preference, QuietHours, Request, Submission,
+};
+pub use checks::check;
+pub use history::{Fault, FaultKind, History, Push, Settings};
+pub use reading::{
+    Attempt, Broadcast, BroadcastState, Code, Delivery, Notification, Reading, Skip, State,
+};
+pub use uuid::Uuid;
+pub use values::{Millis, Name, Span};
+pub use verdict::{Counts, Finding, Rule, Verdict};

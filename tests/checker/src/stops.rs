@@ -1,0 +1,132 @@
+//! Everything that surely or possibly stopped one delivery.
+
+use crate::ledger::{Ledger, Story, Track};
+use crate::origin::Origin;
+use crate::timeline::Effect;
+use crate::{Call, Code, Millis, Outcome, PauseMode, Request};
+
+/// A stop, and the code that it would end a delivery with.
+pub(crate) type Stop = (Effect, Code);
+
+pub(crate) fn of(ledger: &Ledger<'_>, track: &Track<'_>) -> Vec<Stop> {
+    let mut stops = Vec::new();
+    by_id(ledger, track.story, &mut stops);
+    all_read(ledger, track, &mut stops);
+    resolutions(ledger, track, &mut stops);
+    rivals(ledger, track, &mut stops);
+    of_what_is_open(ledger, track, &mut stops);
+    stops
+}
+
+fn by_id(ledger: &Ledger<'_>, story: &Story<'_>, stops: &mut Vec<Stop>) {
+    let ids = [Some(story.facts.id), story.facts.broadcast_id].into_iter().flatten();
+    stops.extend(ids.flat_map(|id| ledger.world.calls_about(id)).map(|call| match call.request {
+        Request::MarkRead(_) => (Effect::of(call), Code::Read),
+        Request::DeleteEntry(_) => (Effect::of(call), Code::Deleted),
+        _ => (Effect::of(call), Code::Cancelled),
+    }));
+}
+
+fn all_read(ledger: &Ledger<'_>, track: &Track<'_>, stops: &mut Vec<Stop>) {
+    let place = |story: &Story<'_>| (story.facts.release_at(), story.facts.id);
+    let in_history = || track.story.readings.iter().filter(|reading| reading.shown.in_history);
+    for (effect, up_to) in &track.person.all_read {
+        let reaches = match up_to {
+            None => Some(true),
+            Some(id) => ledger.notifications.get(id).map(|last| place(track.story) <= place(last)),
+        };
+        if reaches != Some(false) && !effect.span.precedes(track.story.created) {
+            let listed = in_history().any(|reading| reading.span.precedes(effect.span))
+                && in_history().any(|reading| effect.span.precedes(reading.span));
+            stops.push((effect.sure_if(listed && reaches.is_some()), Code::Read));
+        }
+    }
+}
+
+/// Whether a resolution covers an event: `None` if it cannot, else whether it surely does.
+pub(crate) fn covers(resolution: &Call, occurred_at: Millis, skew: Millis) -> Option<bool> {
+    let Request::Resolve { occurred_at: given, .. } = resolution.request else { return None };
+    let until = |now: Millis| given.map_or(now, |given| given.min(now));
+    (occurred_at <= until(resolution.span.ended + skew))
+        .then(|| occurred_at <= until(resolution.span.began - skew))
+}
+
+fn resolutions(ledger: &Ledger<'_>, track: &Track<'_>, stops: &mut Vec<Stop>) {
+    let (Story { facts, origin, created, .. }, skew) = (track.story, ledger.settings.skew);
+    if matches!(origin, Origin::Doubtful) {
+        // Its keys are unknown, so either may have stopped it.
+        stops.extend(
+            [Code::Resolved, Code::Superseded].map(|code| (Effect::possible(*created), code)),
+        );
+    }
+    let Some(key) = origin.submission().and_then(|asked| asked.resolution_key) else { return };
+    for call in ledger.world.resolutions(key, track.recipient) {
+        if let Some(surely) = covers(call, facts.occurred_at, skew) {
+            let remembered = created.ended + 2 * skew < call.span.began + ledger.settings.keep_keys
+                && !track.person.possibly_erased(call.span.hull(*created));
+            stops.push((Effect::of(call).sure_if(surely && remembered), Code::Resolved));
+        }
+    }
+}
+
+fn rivals(ledger: &Ledger<'_>, track: &Track<'_>, stops: &mut Vec<Stop>) {
+    let (story, skew) = (track.story, ledger.settings.skew);
+    let Some(key) = story.origin.submission().and_then(|asked| asked.collapse_key) else { return };
+    let rank = |story: &Story<'_>| (story.facts.occurred_at, story.facts.id);
+    let ids = ledger.rivals.get(&(track.recipient, key)).into_iter().flatten();
+    for later in ids.filter_map(|id| ledger.notifications.get(id)) {
+        if rank(later) <= rank(story) {
+            continue;
+        }
+        let effect = match later.released.zip(story.released) {
+            None => Effect::possible(later.created),
+            Some((theirs, ours)) => {
+                // One that comes late is stopped only while the other is remembered.
+                let met = ours.precedes(theirs) && theirs.ended + 2 * skew < story.facts.expires_at;
+                let both = ours.hull(theirs);
+                let remembered = both.ended + 2 * skew < ledger.began + ledger.settings.keep_keys;
+                let sure = (met || remembered) && !track.person.possibly_erased(both);
+                Effect { span: theirs, sure }
+            }
+        };
+        stops.push((effect, Code::Superseded));
+    }
+    // These can have made a rival that no reading shows, or that cannot be told from another.
+    let unseen = track.person.doubtful.iter().chain(&ledger.world.broadcasts).filter(|call| {
+        call.submission().is_some_and(|(_, asked)| asked.collapse_key == Some(key))
+            && Some(call.outcome) != story.facts.broadcast_id.map(Outcome::Created)
+    });
+    stops.extend(unseen.map(|call| (Effect::possible(call.span), Code::Superseded)));
+}
+
+/// The stops that reach only what is open when they happen.
+fn of_what_is_open(ledger: &Ledger<'_>, track: &Track<'_>, stops: &mut Vec<Stop>) {
+    let Track { person, born, story, .. } = *track;
+    let pause = &ledger.world.pause;
+    if pause.possibly(born, Some(PauseMode::Discard)) {
+        let sure = pause.surely(born, Some(PauseMode::Discard));
+        stops.push((Effect { span: born, sure }, Code::Paused));
+    }
+    let mut add = |effect: Effect, code| {
+        if !effect.span.precedes(born) {
+            stops.push((effect.sure_if(born.precedes(effect.span)), code));
+        }
+    };
+    for (effect, _) in pause.writes().filter(|(_, mode)| *mode == Some(PauseMode::Discard)) {
+        add(effect, Code::Paused);
+    }
+    for switch in person.switches(story.facts.category) {
+        switch.writes().filter(|(_, on)| !on).for_each(|(effect, _)| add(effect, Code::Muted));
+    }
+    for erasure in &person.erasures {
+        add(*erasure, Code::Deleted);
+    }
+    for device in &person.devices {
+        for (effect, code) in &device.stops {
+            let ids = track.device_ids(effect.span);
+            if ids.contains(&device.id) {
+                add(effect.sure_if(ids.len() == 1), *code);
+            }
+        }
+    }
+}
