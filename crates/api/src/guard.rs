@@ -56,3 +56,27 @@ pub(crate) fn fault() -> Problem {
     tracing::error!("a request handler panicked");
     ProblemCode::InternalError.because("the server has a fault")
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::body::Body;
+    use axum::routing::get;
+    use hyper::service::Service;
+    use hyper_util::service::TowerToHyperService;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn past_the_cap_only_the_liveness_probe_is_served() {
+        let router = Router::new().route("/stuck", get(std::future::pending::<()>));
+        let service = TowerToHyperService::new(Guard::new().around(router.fallback(async || ())));
+        let call = |path| Box::pin(service.call(Request::get(path).body(Body::empty()).unwrap()));
+
+        let mut stuck: Vec<_> = (0..MOST_IN_FLIGHT).map(|_| call("/stuck")).collect();
+        assert!(stuck.iter_mut().all(|request| request.now_or_never().is_none()));
+        assert_eq!(call("/other").await.unwrap().status(), 429);
+        assert_eq!(call("/healthz").await.unwrap().status(), 200);
+        stuck.pop();
+        assert_eq!(call("/other").await.unwrap().status(), 200);
+    }
+}
