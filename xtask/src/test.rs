@@ -10,8 +10,8 @@ use crate::shell::{Run, cargo};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Missing servers are installed through the package manager. Tests that disturb a server start their
-own. The rest share throwaway ones, or those at PUSHWELL_TEST_POSTGRES_URL and
+Missing servers, and Chromium, are installed through the package manager. Tests that disturb a server
+start their own. The rest share throwaway ones, or those at PUSHWELL_TEST_POSTGRES_URL and
 PUSHWELL_TEST_REDIS_URL.")]
 pub(crate) struct Arguments {
     /// Passed on to `cargo test`

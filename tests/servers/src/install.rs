@@ -12,6 +12,7 @@ struct Manager {
     install: &'static str,
     postgres: &'static str,
     redis: &'static str,
+    chromium: &'static str,
     needs_root: bool,
 }
 
@@ -22,6 +23,7 @@ const MANAGERS: [Manager; 5] = [
         install: "env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends",
         postgres: "postgresql postgresql-client",
         redis: "redis-server",
+        chromium: "chromium chromium-driver",
         needs_root: true,
     },
     Manager {
@@ -30,6 +32,7 @@ const MANAGERS: [Manager; 5] = [
         install: "dnf install -y",
         postgres: "postgresql-server postgresql",
         redis: "redis",
+        chromium: "chromium chromedriver",
         needs_root: true,
     },
     Manager {
@@ -38,6 +41,7 @@ const MANAGERS: [Manager; 5] = [
         install: "apk add --no-cache",
         postgres: "postgresql postgresql-client",
         redis: "redis",
+        chromium: "chromium chromium-chromedriver",
         needs_root: true,
     },
     Manager {
@@ -46,6 +50,7 @@ const MANAGERS: [Manager; 5] = [
         install: "pacman -S --needed --noconfirm",
         postgres: "postgresql",
         redis: "valkey",
+        chromium: "chromium",
         needs_root: true,
     },
     Manager {
@@ -54,6 +59,7 @@ const MANAGERS: [Manager; 5] = [
         install: "brew install",
         postgres: "postgresql@17",
         redis: "redis",
+        chromium: "google-chrome chromedriver",
         needs_root: false,
     },
 ];
@@ -69,6 +75,7 @@ impl Manager {
             Package::Postgres => self.postgres,
             Package::PgBouncer => "pgbouncer",
             Package::Redis => self.redis,
+            Package::Chromium => self.chromium,
         });
         let install = format!("{} {}", self.install, names.collect::<Vec<_>>().join(" "));
         let sudo = if self.needs_root && !programs::is_root() { sudo } else { "" };
@@ -96,7 +103,8 @@ impl fmt::Display for InstallError {
 
 impl std::error::Error for InstallError {}
 
-/// Installs whichever of Postgres, PgBouncer and Redis is missing. It never asks for a password.
+/// Installs whichever of Postgres, PgBouncer, Redis and Chromium is missing. It never asks for a
+/// password.
 pub fn install_missing() -> Result<(), InstallError> {
     let wanted = missing();
     if wanted.is_empty() {

@@ -9,9 +9,11 @@
 //! | `PUSHWELL_TEST_POSTGRES_URL` | the shared Postgres, in place of a throwaway one |
 //! | `PUSHWELL_TEST_REDIS_URL` | the shared Redis, likewise |
 //! | `PUSHWELL_TEST_REDIS_SERVER` | the program to run as Redis, such as `valkey-server` |
+//! | `PUSHWELL_TEST_CHROMIUM`, `PUSHWELL_TEST_CHROMEDRIVER` | the paths of the browser and its driver |
 
 #![allow(clippy::expect_used, clippy::panic, reason = "a test without its server must fail")]
 
+mod chromium;
 mod folder;
 mod install;
 mod pgbouncer;
@@ -25,6 +27,7 @@ mod tls;
 
 use std::hash::{BuildHasher, RandomState};
 
+pub use chromium::ChromeDriver;
 pub use install::{InstallError, install_missing};
 pub use pgbouncer::PgBouncer;
 pub use postgres::Postgres;

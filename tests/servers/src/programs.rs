@@ -6,22 +6,33 @@ use std::{env, fs};
 
 use crate::install;
 
+/// The names that Chromium and Chrome go by.
+const BROWSERS: [&str; 4] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+];
+
 /// What a package manager installs as one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Package {
     Postgres,
     PgBouncer,
     Redis,
+    Chromium,
 }
 
 impl Package {
-    pub(crate) const ALL: [Self; 3] = [Self::Postgres, Self::PgBouncer, Self::Redis];
+    pub(crate) const ALL: [Self; 4] =
+        [Self::Postgres, Self::PgBouncer, Self::Redis, Self::Chromium];
 
     pub(crate) fn is_installed(self) -> bool {
         let programs: &[&str] = match self {
             Self::Postgres => &["postgres", "initdb", "psql", "pg_dump"],
             Self::PgBouncer => &["pgbouncer"],
             Self::Redis => &["redis-server", "redis-cli"],
+            Self::Chromium => &["chromium", "chromedriver"],
         };
         programs.iter().all(|name| self.find(name).is_some())
     }
@@ -42,6 +53,12 @@ impl Package {
             Self::PgBouncer => find(name),
             // Some systems ship Valkey in place of Redis.
             Self::Redis => find(name).or_else(|| find(&name.replace("redis", "valkey"))),
+            Self::Chromium => match crate::setting(&format!("PUSHWELL_TEST_{name}").to_uppercase())
+            {
+                Some(path) => Some(path.into()),
+                None if name == "chromium" => BROWSERS.into_iter().find_map(find),
+                None => find(name),
+            },
         }
     }
 }

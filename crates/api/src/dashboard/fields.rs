@@ -1,0 +1,50 @@
+//! The fields of a query or a form.
+
+use std::str::FromStr;
+
+use axum::body::{Body, to_bytes};
+use pushwell_domain::{Invalid, InvalidValue};
+
+use super::problem::Problem;
+
+/// Room for the longest body of a notification, percent-encoded.
+const MAX_FORM_BYTES: usize = 64 * 1024;
+
+#[derive(Clone, Default)]
+pub(super) struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    pub(super) fn of_query(query: Option<&str>) -> Self {
+        Self::default().and(query.unwrap_or_default().as_bytes())
+    }
+
+    pub(super) async fn and_form(self, body: Body) -> Result<Self, Problem> {
+        Ok(self.and(&to_bytes(body, MAX_FORM_BYTES).await.map_err(|_| Problem::TooLarge)?))
+    }
+
+    fn and(mut self, encoded: &[u8]) -> Self {
+        self.0.extend(form_urlencoded::parse(encoded).into_owned());
+        self
+    }
+
+    /// A field as it was typed. An empty one is an absent one.
+    pub(super) fn text(&self, name: &str) -> Option<&str> {
+        let found = self.0.iter().find(|(each, value)| each == name && !value.is_empty());
+        found.map(|(_, value)| value.as_str())
+    }
+
+    pub(super) fn optional<T>(&self, name: &str) -> Result<Option<T>, Invalid>
+    where
+        T: FromStr<Err = InvalidValue>,
+    {
+        let text = self.text(name).map(str::trim).filter(|text| !text.is_empty());
+        text.map(str::parse).transpose().map_err(|problem: InvalidValue| problem.at(name))
+    }
+
+    pub(super) fn required<T>(&self, name: &str) -> Result<T, Invalid>
+    where
+        T: FromStr<Err = InvalidValue>,
+    {
+        self.optional(name)?.ok_or_else(|| Invalid::new(name, "is needed"))
+    }
+}

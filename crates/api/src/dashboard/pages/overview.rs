@@ -1,0 +1,81 @@
+//! How an app is doing.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use askama::Template;
+use axum::Extension;
+use pushwell_domain::PauseMode;
+use pushwell_domain::delivery::{Code, State};
+use pushwell_engine::view::{OutcomeCount, RouteFault, Status};
+
+use crate::dashboard::chart::{Chart, Range};
+use crate::dashboard::problem::{Answer, render};
+use crate::dashboard::visit::Visit;
+use crate::dashboard::words;
+
+/// Several missed heartbeats.
+const WORKER_SILENCE: Duration = Duration::from_secs(45);
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    visit: &'a Visit,
+    status: Status,
+    range: Range,
+    chart: Chart,
+    failures: Vec<(Code, u64)>,
+}
+
+pub(in crate::dashboard) async fn show(Extension(visit): Extension<Visit>) -> Answer {
+    let range = Range::named(visit.fields.text("range"));
+    // The status counts the whole backlog, so no other page asks for it.
+    let (status, outcomes) =
+        tokio::try_join!(visit.app.status(), visit.app.outcomes(range.start(visit.now)))?;
+    let chart = Chart::new(range, visit.now, &outcomes);
+    render(&Overview { visit: &visit, status, range, chart, failures: by_code(&outcomes) })
+}
+
+impl Overview<'_> {
+    fn is_discarding(&self) -> bool {
+        self.status.pause == Some(PauseMode::Discard)
+    }
+
+    fn has_worker(&self) -> bool {
+        self.status.worker_seen_at >= Some(self.visit.now - WORKER_SILENCE)
+    }
+
+    fn held_routes(&self) -> usize {
+        self.status.routes.iter().filter(|each| each.route.held).count()
+    }
+
+    fn oldest_due(&self) -> Option<String> {
+        Duration::try_from_secs_f64(self.status.oldest_due_age_seconds?).ok().map(words::span)
+    }
+
+    /// Of those that were meant to arrive. It is rounded down, so that 100% means all.
+    fn accepted_share(&self) -> Option<String> {
+        let sum = |counts: fn(State) -> bool| -> u64 {
+            self.chart.totals.iter().filter(|total| counts(total.0)).map(|total| total.1).sum()
+        };
+        let accepted = sum(|state| state == State::Accepted);
+        let permille = (accepted * 1000).checked_div(sum(|state| state != State::Cancelled))?;
+        Some(format!("{}%", permille as f64 / 10.0))
+    }
+
+    fn reply(fault: &RouteFault) -> String {
+        words::reply(fault.http_status, fault.reason.as_deref())
+    }
+}
+
+/// The commonest first.
+fn by_code(outcomes: &[OutcomeCount]) -> Vec<(Code, u64)> {
+    let mut counts = BTreeMap::new();
+    for outcome in outcomes.iter().filter(|outcome| outcome.state == State::Failed) {
+        *counts.entry(outcome.code.unwrap_or(Code::Rejected)).or_default() += outcome.count;
+    }
+    let mut failures: Vec<_> = counts.into_iter().collect();
+    failures.sort_by_key(|(_, count)| Reverse(*count));
+    failures
+}

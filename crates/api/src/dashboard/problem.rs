@@ -1,0 +1,106 @@
+//! Why a page could not be shown, as a page.
+
+use askama::Template;
+use axum::http::header::RETRY_AFTER;
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{Html, IntoResponse, Response};
+use pushwell_domain::Invalid;
+use pushwell_engine::Error;
+
+use super::words::sentence;
+
+pub(super) type Answer = Result<Response, Problem>;
+
+pub(super) enum Problem {
+    /// No admin key is set.
+    Closed,
+    /// A form came from another site, or from an earlier session.
+    ForeignForm,
+    TooLarge,
+    Unrendered,
+    Engine(Error),
+}
+
+#[derive(Template)]
+#[template(path = "problem.html")]
+struct ProblemPage {
+    title: &'static str,
+    advice: String,
+}
+
+pub(super) fn render(page: &impl Template) -> Answer {
+    Ok(Html(page.render().map_err(|_| Problem::Unrendered)?).into_response())
+}
+
+impl Problem {
+    pub(super) const fn missing(what: &'static str) -> Self {
+        Self::Engine(Error::NotFound(what))
+    }
+
+    fn describe(self) -> (StatusCode, &'static str, String) {
+        match self {
+            Self::Closed => (
+                StatusCode::FORBIDDEN,
+                "The dashboard is closed",
+                "Set admin_key under [server] in the configuration, and restart.".into(),
+            ),
+            Self::ForeignForm => (
+                StatusCode::FORBIDDEN,
+                "Nothing was done",
+                "The form came from another site or from an earlier sign-in. Open the dashboard \
+                 and try again."
+                    .into(),
+            ),
+            Self::TooLarge => {
+                (StatusCode::PAYLOAD_TOO_LARGE, "Nothing was done", "The form is too large.".into())
+            }
+            Self::Unrendered => (
+                StatusCode::INTERNAL_SERVER_ERROR,
+                "Something went wrong",
+                "The page could not be drawn.".into(),
+            ),
+            Self::Engine(error) => describe_error(&error),
+        }
+    }
+}
+
+fn describe_error(error: &Error) -> (StatusCode, &'static str, String) {
+    let (status, title) = match error {
+        Error::NotFound(_) => (StatusCode::NOT_FOUND, "Not found"),
+        Error::Invalid(_) | Error::TooMany(_) | Error::ProviderNotConfigured(_) => {
+            (StatusCode::UNPROCESSABLE_ENTITY, "That was refused")
+        }
+        Error::StoreUnavailable(_) | Error::Overloaded => {
+            tracing::warn!(%error, "the dashboard could not use the store");
+            let advice = "The database is down or too busy, and the server's log has the cause. \
+                          If you asked for a change, check whether it was made before you repeat it.";
+            return (StatusCode::SERVICE_UNAVAILABLE, "The store is unavailable", advice.into());
+        }
+        _ => (StatusCode::INTERNAL_SERVER_ERROR, "Something went wrong"),
+    };
+    (status, title, sentence(error))
+}
+
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let (status, title, advice) = self.describe();
+        let page = ProblemPage { title, advice }.render().unwrap_or_else(|_| title.to_owned());
+        let mut response = (status, Html(page)).into_response();
+        if status == StatusCode::SERVICE_UNAVAILABLE {
+            response.headers_mut().insert(RETRY_AFTER, HeaderValue::from_static("5"));
+        }
+        response
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::Engine(error)
+    }
+}
+
+impl From<Invalid> for Problem {
+    fn from(invalid: Invalid) -> Self {
+        Self::Engine(invalid.into())
+    }
+}

@@ -1,0 +1,72 @@
+//! Signing in and out.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use askama::Template;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::header::{ORIGIN, SET_COOKIE, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Redirect, Response};
+
+use super::fields::Fields;
+use super::problem::{Answer, render};
+use super::{Dashboard, HOME, guard, session};
+
+pub(super) const COOKIE_NAME: &str = "pushwell_session";
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignIn<'a> {
+    next: &'a str,
+    refused: bool,
+}
+
+/// Asks for the key, and leads on to `next`.
+pub(super) fn form(next: &str, refused: bool) -> Answer {
+    let page = render(&SignIn { next: within_dashboard(next), refused })?;
+    Ok((StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Bearer")], page).into_response())
+}
+
+pub(super) async fn enter(
+    State(dashboard): State<Arc<Dashboard>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Answer {
+    let signer = dashboard.signer()?;
+    guard::check_origin(&headers)?;
+    let fields = Fields::default().and_form(body).await?;
+    let next = fields.text("next").unwrap_or(HOME);
+    if !signer.is_admin_key(fields.text("key").unwrap_or_default()) {
+        tracing::warn!("a sign-in to the dashboard was refused");
+        return form(next, true);
+    }
+    let session = signer.open_session(dashboard.app(None)?.now());
+    Ok(with_cookie(&session, session::LIFETIME, &headers, within_dashboard(next)))
+}
+
+pub(super) async fn leave(headers: HeaderMap) -> Response {
+    with_cookie("", Duration::ZERO, &headers, HOME)
+}
+
+pub(super) async fn go_home() -> Redirect {
+    Redirect::to(HOME)
+}
+
+fn with_cookie(value: &str, lifetime: Duration, request: &HeaderMap, next: &str) -> Response {
+    // TLS ends at a proxy, so only the browser knows the scheme.
+    let over_tls = request.get(ORIGIN).is_some_and(|from| from.as_bytes().starts_with(b"https:"));
+    let cookie = format!(
+        "{COOKIE_NAME}={value}; Path={HOME}; Max-Age={}; HttpOnly; SameSite=Strict{}",
+        lifetime.as_secs(),
+        if over_tls { "; Secure" } else { "" }
+    );
+    ([(SET_COOKIE, cookie)], Redirect::to(next)).into_response()
+}
+
+/// `next` comes from the request, and must not lead to another site.
+fn within_dashboard(next: &str) -> &str {
+    let is_ours = next.strip_prefix(HOME).is_some_and(|rest| rest.starts_with(['/', '?']));
+    if is_ours && next.bytes().all(|byte| byte.is_ascii_graphic()) { next } else { HOME }
+}

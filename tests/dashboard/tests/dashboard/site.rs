@@ -1,0 +1,180 @@
+//! A server with two apps, on a clock that the test moves.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use pushwell_api::{ApiSettings, AppAccess, PhonePush, PhoneSource};
+use pushwell_clock::ManualClock;
+use pushwell_crypto::{Keyring, SystemEntropy, generate_key};
+use pushwell_domain::delivery::{Failure, Fault, Report};
+use pushwell_domain::ports::push::{Push, PushAdapter};
+use pushwell_domain::ports::store::{Access, Store, StoreError, StoreResult, Work};
+use pushwell_domain::{AppPolicy, Provider, Registration, Submission, Token};
+use pushwell_engine::view::NotificationView;
+use pushwell_engine::{App, AppSetup, Engine, Ports, Settings};
+use pushwell_queue_db::DatabaseQueue;
+use pushwell_store_sqlite::{SqliteSettings, SqliteStore};
+use tempfile::TempDir;
+use tokio::net::TcpListener;
+
+use crate::client::Client;
+
+pub(crate) const ADMIN_KEY: &str = "an-admin-key-for-the-tests";
+pub(crate) const API_KEY: &str = "an-api-key-for-the-tests";
+pub(crate) const MINUTE: Duration = Duration::from_secs(60);
+
+pub(crate) struct Site {
+    pub(crate) engine: Engine,
+    pub(crate) shop: App,
+    pub(crate) clock: Arc<ManualClock>,
+    pub(crate) phones: Arc<Mutex<Vec<PhonePush>>>,
+    store: Arc<Breakable>,
+    _folder: TempDir,
+}
+
+/// Answers by the first word of the token.
+struct Pretend(Provider);
+
+#[async_trait]
+impl PushAdapter for Pretend {
+    fn provider(&self) -> Provider {
+        self.0.clone()
+    }
+
+    async fn send(&self, _: &str, pushes: &[Push]) -> Vec<Report> {
+        let answer = |push: &Push| match push.token.expose().split(':').next().unwrap() {
+            "dead" => Report::failed(Failure::Unregistered).with_status(410),
+            "bad" => {
+                Report::failed(Failure::BadToken).with_status(400).with_reason("BadDeviceToken")
+            }
+            "denied" => Report::failed(Failure::BadCredentials).with_status(403),
+            "slow" => Report::retry(Fault::Throttled).with_status(429),
+            _ => Report::accepted().with_status(200),
+        };
+        pushes.iter().map(answer).collect()
+    }
+}
+
+struct Breakable {
+    store: SqliteStore,
+    is_down: AtomicBool,
+}
+
+#[async_trait]
+impl Store for Breakable {
+    async fn run(&self, access: Access, work: Work) -> StoreResult<()> {
+        if self.is_down.load(Ordering::SeqCst) {
+            return Err(StoreError::Unavailable("connection refused".to_owned()));
+        }
+        self.store.run(access, work).await
+    }
+}
+
+impl Site {
+    /// First attempts run inside the submitting call, so most tests need no worker.
+    pub(crate) async fn start() -> Self {
+        let folder = TempDir::new().unwrap();
+        let store = SqliteStore::open(SqliteSettings::new(folder.path().join("store.db"))).unwrap();
+        let queue = Arc::new(DatabaseQueue::new(store.doorbell()));
+        let store = Arc::new(Breakable { store, is_down: AtomicBool::new(false) });
+        let clock = Arc::new(ManualClock::new("2030-05-14T15:22:00Z".parse().unwrap()));
+        let ports = Ports {
+            store: store.clone(),
+            queue,
+            cipher: Arc::new(Keyring::new(&[generate_key().into()]).unwrap()),
+            clock: clock.clone(),
+            entropy: Arc::new(SystemEntropy),
+        };
+        let mut settings = Settings { send_inline: true, ..Settings::default() };
+        settings.delivery.hold_after = 3;
+        let adapter = |provider| Arc::new(Pretend(provider)) as Arc<dyn PushAdapter>;
+        let app = |name: &str| AppSetup {
+            name: name.parse().unwrap(),
+            policy: AppPolicy::default(),
+            adapters: [Provider::APNS, Provider::FCM, Provider::EXPO].map(adapter).into(),
+            webhook: None,
+        };
+        let engine =
+            Engine::start(ports, settings, vec![app("shop"), app("staging")]).await.unwrap();
+        let shop = engine.app("shop").unwrap().clone();
+        Self { engine, shop, clock, phones: Arc::default(), store, _folder: folder }
+    }
+
+    /// Another server of the fleet. It ends with the test's runtime.
+    pub(crate) async fn serve(&self, admin_key: Option<&str>, with_phones: bool) -> Client {
+        let phones = self.phones.clone();
+        let phones: PhoneSource = Arc::new(move || phones.lock().unwrap().clone());
+        let shop = AppAccess {
+            app: self.shop.clone(),
+            api_keys: vec![API_KEY.into()],
+            web_public_key: None,
+        };
+        let settings = ApiSettings {
+            engine: self.engine.clone(),
+            apps: vec![shop],
+            admin_key: admin_key.map(Into::into),
+            cors_origins: Vec::new(),
+            metrics: Arc::new(|| Box::pin(async { String::new() })),
+            phones: with_phones.then_some(phones),
+        };
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let client = Client::new(format!("http://{}", listener.local_addr().unwrap()));
+        tokio::spawn(pushwell_api::serve(listener, settings, std::future::pending()));
+        client
+    }
+
+    pub(crate) async fn admin(&self) -> Client {
+        self.serve(Some(ADMIN_KEY), false).await.signed_in().await
+    }
+
+    pub(crate) fn start_worker(&self) {
+        let engine = self.engine.clone();
+        tokio::spawn(async move { engine.run_worker(std::future::pending()).await });
+    }
+
+    pub(crate) fn break_store(&self, is_down: bool) {
+        self.store.is_down.store(is_down, Ordering::SeqCst);
+    }
+
+    /// Registers a device whose provider will answer as `fate` says.
+    pub(crate) async fn device(&self, recipient: &str, id: &str, provider: Provider, fate: &str) {
+        let registration =
+            Registration::new(provider, Token::new(format!("{fate}:{recipient}:{id}")));
+        let (recipient, id) = (recipient.parse().unwrap(), id.parse().unwrap());
+        self.shop.register_device(recipient, id, registration).await.unwrap();
+    }
+
+    pub(crate) async fn send(&self, recipient: &str) -> NotificationView {
+        let sent = self.shop.submit(recipient.parse().unwrap(), order()).await;
+        sent.unwrap().notification
+    }
+
+    pub(crate) fn ring(&self, phone: &str, title: &str, body: &str) {
+        let push = PhonePush {
+            phone: phone.to_owned(),
+            provider: "apns".to_owned(),
+            at: self.shop.now(),
+            title: Some(title.to_owned()),
+            body: Some(body.to_owned()),
+            delivered: true,
+        };
+        self.phones.lock().unwrap().insert(0, push);
+    }
+}
+
+pub(crate) fn order() -> Submission {
+    Submission::new("Shipped", "Your order is on its way.").with_category("orders".parse().unwrap())
+}
+
+/// Waits for what another task or process brings about.
+pub(crate) async fn until(what: &str, mut holds: impl AsyncFnMut() -> bool) {
+    for _ in 0..1200 {
+        if holds().await {
+            return;
+        }
+        tokio::time::sleep(Duration::from_millis(50)).await;
+    }
+    panic!("gave up waiting for {what}");
+}

@@ -1,0 +1,118 @@
+//! As much of the WebDriver protocol as the test needs.
+
+use std::path::Path;
+use std::{env, fs};
+
+use base64::Engine as _;
+use base64::engine::general_purpose::STANDARD;
+use pushwell_test_servers::ChromeDriver;
+use serde_json::{Value, json};
+
+use crate::client::http;
+use crate::site::until;
+
+/// Names a folder to save screenshots in.
+const SCREENSHOTS: &str = "PUSHWELL_TEST_SCREENSHOTS";
+
+pub(crate) struct Browser {
+    http: reqwest::Client,
+    url: String,
+    _driver: ChromeDriver,
+}
+
+impl Browser {
+    pub(crate) async fn start() -> Self {
+        let driver = ChromeDriver::start();
+        let wanted = json!({
+            "goog:chromeOptions": { "binary": driver.browser(), "args": driver.arguments() },
+            "goog:loggingPrefs": { "browser": "ALL" },
+            "timeouts": { "implicit": 60_000, "pageLoad": 60_000 },
+        });
+        let mut browser = Self { http: http(), url: driver.url(), _driver: driver };
+        let session =
+            browser.call("session", json!({ "capabilities": { "alwaysMatch": wanted } })).await;
+        browser.url = format!("{}/session/{}", browser.url, session["sessionId"].as_str().unwrap());
+        browser
+    }
+
+    async fn try_call(&self, command: &str, body: Value) -> Result<Value, Value> {
+        let request = self.http.post(format!("{}/{command}", self.url)).json(&body);
+        let response = request.send().await.unwrap();
+        let succeeded = response.status().is_success();
+        let value = response.json::<Value>().await.unwrap()["value"].take();
+        if succeeded { Ok(value) } else { Err(value) }
+    }
+
+    async fn call(&self, command: &str, body: Value) -> Value {
+        let answer = self.try_call(command, body).await;
+        answer.unwrap_or_else(|error| panic!("{command} failed: {}", error["message"]))
+    }
+
+    async fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.call("goog/cdp/execute", json!({ "cmd": command, "params": parameters })).await
+    }
+
+    async fn act(&self, selector: &str, action: &str, body: Value) {
+        let found =
+            self.call("element", json!({ "using": "css selector", "value": selector })).await;
+        let id = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        self.call(&format!("element/{id}/{action}"), body).await;
+    }
+
+    pub(crate) async fn open(&self, url: &str) {
+        self.call("url", json!({ "url": url })).await;
+    }
+
+    pub(crate) async fn click(&self, selector: &str) {
+        self.act(selector, "click", json!({})).await;
+    }
+
+    pub(crate) async fn type_in(&self, selector: &str, text: &str) {
+        self.act(selector, "value", json!({ "text": text })).await;
+    }
+
+    /// The value of a JavaScript expression, or null while a page is being replaced.
+    pub(crate) async fn evaluate(&self, expression: &str) -> Value {
+        let script = json!({ "script": format!("return {expression}"), "args": [] });
+        self.try_call("execute/sync", script).await.unwrap_or_default()
+    }
+
+    /// Waits until the page, or a frame in it, shows `text`.
+    pub(crate) async fn sees(&self, text: &str) {
+        let shown =
+            "[window, ...Array.from(frames)].map(each => each.document.body.innerText).join()";
+        until(text, async || {
+            self.evaluate(shown).await.as_str().is_some_and(|all| all.contains(text))
+        })
+        .await;
+    }
+
+    pub(crate) async fn emulate(&self, width: u32, height: u32, colours: &str) {
+        let screen = json!({ "width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600 });
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+        let media = json!({ "features": [{ "name": "prefers-color-scheme", "value": colours }] });
+        self.devtools("Emulation.setEmulatedMedia", media).await;
+    }
+
+    /// What the Content-Security-Policy has blocked.
+    pub(crate) async fn violations(&self) -> Vec<Value> {
+        let log = self.call("se/log", json!({ "type": "browser" })).await;
+        log.as_array()
+            .unwrap()
+            .iter()
+            .filter(|entry| entry["source"] == "security")
+            .cloned()
+            .collect()
+    }
+
+    /// Saves the whole page, if screenshots were asked for.
+    pub(crate) async fn photograph(&self, name: &str) {
+        let Some(folder) = env::var_os(SCREENSHOTS) else { return };
+        let page = "({ x: 0, y: 0, scale: 1, width: innerWidth, height: document.documentElement.scrollHeight })";
+        let whole = json!({ "clip": self.evaluate(page).await, "captureBeyondViewport": true });
+        let shot = self.devtools("Page.captureScreenshot", whole).await;
+        fs::create_dir_all(&folder).unwrap();
+        let picture = STANDARD.decode(shot["data"].as_str().unwrap()).unwrap();
+        fs::write(Path::new(&folder).join(format!("{name}.png")), picture).unwrap();
+    }
+}
