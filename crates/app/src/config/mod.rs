@@ -9,6 +9,8 @@ mod section;
 mod server;
 mod shared;
 mod source;
+#[cfg(all(test, feature = "default"))]
+mod tests;
 
 use std::path::Path;
 
