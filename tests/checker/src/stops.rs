@@ -121,7 +121,16 @@ fn of_what_is_open(ledger: &Ledger<'_>, track: &Track<'_>, stops: &mut Vec<Stop>
     for erasure in &person.erasures {
         add(*erasure, Code::Deleted);
     }
+    let may_be_invisible = story.origin.submission().is_none_or(|asked| asked.invisible);
     for device in &person.devices {
+        // What shows nothing cannot follow its device to a provider that forbids that.
+        for (effect, _) in
+            device.visible_only.writes().filter(|(_, only)| *only && may_be_invisible)
+        {
+            if track.device_ids(effect.span).contains(&device.id) {
+                add(Effect::possible(effect.span), Code::DeviceRemoved);
+            }
+        }
         for (effect, code) in &device.stops {
             let ids = track.device_ids(effect.span);
             if ids.contains(&device.id) {
