@@ -1,0 +1,26 @@
+//! The engine against real stores, on a manual clock and with scripted providers.
+//!
+//! Each case runs on SQLite and on Postgres, as `subject::case::store`. One that holds the engine
+//! to a rule starts with the rule's name, so `cargo test s3_` runs those of S3.
+
+#![cfg(test)]
+
+#[macro_use]
+mod harness;
+
+mod accepting;
+mod audiences;
+mod delivering;
+mod devices;
+mod events;
+mod faults;
+mod history;
+mod lifetime;
+mod operating;
+mod privacy;
+mod races;
+mod retention;
+mod routes;
+mod secrets;
+mod stopping;
+mod worker_races;
