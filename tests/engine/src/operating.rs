@@ -12,6 +12,7 @@ cases!(
     sync_answers_with_the_first_attempt_and_leaves_retries_to_a_worker,
     sync_sends_a_whole_batch_and_nothing_else,
     sync_waits_for_no_pause_and_no_quiet_hours,
+    sync_answers_at_once_if_the_store_fails_before_the_claim,
 );
 
 async fn status_counts_the_backlog_and_says_when_a_worker_was_seen(rig: Rig) {
@@ -116,4 +117,23 @@ async fn sync_waits_for_no_pause_and_no_quiet_hours(rig: Rig) {
         .await;
     let answer = rig.submit("ada", |_| {}).await;
     assert_eq!(summary(&answer.notification.deliveries), ["pending quiet_hours 0"]);
+}
+
+async fn sync_answers_at_once_if_the_store_fails_before_the_claim(rig: Rig) {
+    let rig = sync(&rig).await;
+    let (storing, commit) = rig.store.linger();
+    let outage = async {
+        storing.await.unwrap();
+        rig.store.fail(Moment::Begin);
+        drop(commit);
+        rig.clock.until_asleep(1).await;
+    };
+    let answer = tokio::select! {
+        answer = rig.submit("ada", |_| {}) => answer.notification,
+        () = outage => panic!("the call waits for the store, though it has no result to record"),
+    };
+    rig.store.mend();
+    assert_eq!(summary(&answer.deliveries), ["pending 0"]);
+    rig.work().await;
+    assert_eq!(rig.states(answer.id).await, ["accepted 1"]);
 }

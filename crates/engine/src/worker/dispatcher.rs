@@ -84,6 +84,14 @@ impl Dispatcher {
                     }
                     self.wait(again_at, &stop, stopping).await;
                 }
+                // A caller waits for this, and with no result to record a worker can do the rest.
+                Err(error)
+                    if matches!(self.source, Source::Listed(_))
+                        && self.in_flight == 0
+                        && self.unsettled.is_empty() =>
+                {
+                    return Err(error);
+                }
                 Err(error) => {
                     // Once the leases have lapsed, other workers will have taken the deliveries over.
                     let ending = stopping || matches!(self.source, Source::Listed(_));
