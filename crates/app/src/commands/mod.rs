@@ -8,6 +8,7 @@ mod dev;
 mod explain;
 mod failed;
 mod failure;
+mod import;
 mod init;
 mod maintain;
 mod output;
@@ -80,6 +81,8 @@ enum Command {
     Cleanup(maintain::Cleanup),
     Migrate(maintain::Migrate),
     #[command(subcommand)]
+    Devices(import::Devices),
+    #[command(subcommand)]
     Keys(maintain::Keys),
     Completions(completions::Completions),
 }
@@ -120,6 +123,7 @@ impl Command {
             Self::Recover(command) => context.unless_stopped(command.run(context)).await,
             Self::Cleanup(command) => context.unless_stopped(command.run(context)).await,
             Self::Migrate(command) => context.unless_stopped(command.run(context)).await,
+            Self::Devices(command) => context.unless_stopped(command.run(context)).await,
             Self::Keys(command) => context.unless_stopped(command.run(context)).await,
             Self::Completions(command) => command.run(),
         }

@@ -1,0 +1,113 @@
+//! JSON Lines: one object on each line.
+
+use std::{fmt, io};
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::value::RawValue;
+
+use super::columns::{Column, Columns, Numbered, Values};
+use super::lines::{Lines, says_nothing, trim};
+use super::reader::FileError;
+
+/// How many lines are looked at to tell the format.
+const LOOK_AHEAD: usize = 100;
+
+/// Whether the first line that says anything opens an object.
+pub(super) fn recognize(lines: &mut Lines) -> Result<bool, FileError> {
+    for offset in 0..LOOK_AHEAD {
+        let line = match lines.peek(offset)? {
+            None => return Err(FileError::Unusable("there is nothing in it".to_owned())),
+            Some(Ok(line)) if !says_nothing(line) => trim(line),
+            Some(_) => continue,
+        };
+        let inside_array = line.strip_prefix('[').map(trim);
+        if line == "{" || inside_array.is_some_and(|rest| rest.is_empty() || rest.starts_with('{'))
+        {
+            let advice = "JSON must have one object on each line; `jq -c '.[]'` makes that of an \
+                          array, and `jq -c .` of indented objects";
+            return Err(FileError::Unusable(advice.to_owned()));
+        }
+        return Ok(line.starts_with('{'));
+    }
+    Ok(false)
+}
+
+pub(super) fn next(lines: &mut Lines, columns: &mut Columns) -> io::Result<Option<Numbered>> {
+    loop {
+        let number = lines.number();
+        let values = match lines.peek(0)? {
+            None => return Ok(None),
+            Some(Ok(line)) if says_nothing(line) => None,
+            Some(Ok(line)) => Some(values(trim(line), columns)),
+            Some(Err(problem)) => Some(Err((*problem).to_owned())),
+        };
+        lines.advance(1);
+        if let Some(values) = values {
+            return Ok(Some((number, values)));
+        }
+    }
+}
+
+fn values(line: &str, columns: &mut Columns) -> Result<Values, String> {
+    // The parser's own message may quote the line.
+    let Members(members) =
+        serde_json::from_str(line.strip_suffix(',').unwrap_or(line)).map_err(|error| {
+            format!("it is not a JSON object, from column {}", error.column().max(1))
+        })?;
+    let (mut values, mut others) = (Values::default(), Vec::new());
+    for (key, value) in &members {
+        match columns.find(key) {
+            Some(column) if values.get(column).is_some() => {
+                return Err(format!("{} is there twice", column.name()));
+            }
+            Some(column) => values.set(column, text(column, value.get())?),
+            None => others.push(key),
+        }
+    }
+    // In an object of another shape, the keys might be tokens.
+    if values.get(Column::Recipient).is_some() {
+        others.into_iter().for_each(|key| columns.ignore(key));
+    }
+    Ok(values)
+}
+
+/// Numbers are never parsed, so they keep their digits.
+fn text(column: Column, json: &str) -> Result<String, String> {
+    let refuse = |problem| format!("{} {problem}", column.name());
+    let is_integer = json.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+    match json.as_bytes() {
+        b"null" => Ok(String::new()),
+        [b'"', ..] => serde_json::from_str(json)
+            .map(|text: String| trim(&text).to_owned())
+            .map_err(|_| refuse("is not valid Unicode")),
+        [b'{', ..] if matches!(column, Column::Token | Column::Subscription) => Ok(json.to_owned()),
+        [b'{' | b'[', ..] => Err(refuse("must be a single value")),
+        _ if column.is_identity() && !is_integer => Err(refuse("must be a string or an integer")),
+        _ => Ok(json.to_owned()),
+    }
+}
+
+/// An object's members as they stand. A map would drop one of two with the same key.
+struct Members<'a>(Vec<(String, &'a RawValue)>);
+
+impl<'de> Deserialize<'de> for Members<'de> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members<'de> {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut object: A) -> Result<Self, A::Error> {
+        while let Some(member) = object.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
