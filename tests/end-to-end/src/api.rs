@@ -29,7 +29,8 @@ pub struct Answer {
 }
 
 impl Api {
-    pub(crate) fn new(address: SocketAddr, key: &str) -> Self {
+    /// Connects with the first call.
+    pub fn new(address: SocketAddr, key: &str) -> Self {
         // `reqwest` wants a provider even for plain HTTP.
         #[allow(deprecated, reason = "ring has no post-quantum key exchange; loopback needs none")]
         let _ = rustls::crypto::ring::default_provider().install_default();

@@ -134,7 +134,8 @@ impl Deref for Server {
     }
 }
 
-fn listening_address(line: &str) -> Option<SocketAddr> {
+/// The address in a line of the log, if that is the line that says where the API listens.
+pub fn listening_address(line: &str) -> Option<SocketAddr> {
     let (_, rest) = line.split_once("listening")?.1.split_once("127.0.0.1:")?;
     let port = rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
     Some(SocketAddr::from(([127, 0, 0, 1], port)))

@@ -17,7 +17,9 @@ mod webhooks;
 
 pub use api::{Answer, Api, outcomes, registration, text};
 pub use disk::Disk;
-pub use installation::{ADMIN_KEY, API_KEY, ENCRYPTION_KEY, Installation, Server};
+pub use installation::{
+    ADMIN_KEY, API_KEY, ENCRYPTION_KEY, Installation, Server, listening_address,
+};
 pub use process::{Finished, Process};
 pub use times::{instant, seconds_from_now, unix_seconds};
 pub use wait::{PATIENCE, until};

@@ -1,0 +1,24 @@
+//! The built binary, from outside, against the sandbox over TLS and real stores and queues.
+//!
+//! These prove the main path and the wiring. The rules are tested in depth in `tests/engine`.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "these are tests")]
+
+mod accepting;
+mod audiences;
+mod crashes;
+mod deadlines;
+mod devices;
+mod first_run;
+mod import;
+mod leaks;
+mod maintenance;
+mod observing;
+mod operating;
+mod outages;
+mod providers;
+mod retries;
+mod settings;
+mod stacks;
+mod stopping;
+mod world;
