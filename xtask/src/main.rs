@@ -1,11 +1,13 @@
 //! The project's tasks: `cargo xtask --help` lists them.
 
 mod bench;
+mod chaos;
 mod dev;
 mod dist;
 mod features;
 mod lint;
 mod shell;
+mod simulate;
 mod test;
 mod worker;
 
@@ -27,6 +29,10 @@ enum Task {
     Lint,
     /// Checks that adapters can be left out, and take their dependencies with them
     Features,
+    /// Runs the engine through seeded faults in virtual time, and checks the guarantees
+    Simulate(simulate::Arguments),
+    /// Crashes real processes under load, and checks that nothing is lost
+    Chaos(chaos::Arguments),
     /// Measures speed and size on each store and queue
     Bench(bench::Arguments),
     /// Packs a release under target/dist
@@ -40,6 +46,8 @@ fn main() -> ExitCode {
         Task::Test(arguments) => test::run(arguments),
         Task::Lint => lint::run(),
         Task::Features => features::run(),
+        Task::Simulate(arguments) => simulate::run(arguments),
+        Task::Chaos(arguments) => chaos::run(arguments),
         Task::Bench(arguments) => bench::run(arguments),
         Task::Dist => dist::run(),
     };
