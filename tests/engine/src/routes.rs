@@ -1,8 +1,9 @@
 //! Rule D9.
 
 use pushwell_domain::ports::clock::Clock;
-use pushwell_engine::Redrive;
+use pushwell_domain::rules::fan_out::HUNGRY_BELOW;
 use pushwell_engine::view::RouteView;
+use pushwell_engine::{ImportRow, Redrive};
 
 use crate::harness::*;
 
@@ -12,6 +13,7 @@ cases!(
     d9_single_notifications_go_before_broadcasts,
     d9_a_bad_key_costs_what_was_in_flight_and_the_probes,
     d9_resume_ends_a_hold,
+    d9_a_held_route_keeps_no_broadcast_from_the_others,
     d9_throttling_and_one_tokens_failures_never_hold_a_route,
     d9_a_rate_limit_paces_a_route,
 );
@@ -95,6 +97,27 @@ async fn d9_resume_ends_a_hold(rig: Rig) {
     assert_eq!(rig.states(id).await, ["pending 0"]);
     rig.app.resume().await.unwrap();
     assert_eq!(rig.states(id).await, ["accepted 1"]);
+}
+
+async fn d9_a_held_route_keeps_no_broadcast_from_the_others(rig: Rig) {
+    let rig = rig
+        .with(|config| {
+            (config.settings.maintenance.batch, config.settings.delivery.hold_after) = (1, 1)
+        })
+        .await;
+    // The first page is all on the route that will be held, and is more than that route wants.
+    let row = |number| {
+        let registration = Registration::new(Provider::APNS, Token::new(format!("token-{number}")));
+        ImportRow::new(of("bob"), None, registration)
+    };
+    rig.app.import_devices((0..HUNGRY_BELOW + 20).map(row).collect()).await.unwrap();
+    rig.app.change_topic(of("news"), vec![of("bob")], vec![]).await.unwrap();
+    rig.crowd(1).await;
+    rig.providers.answer_all(Provider::APNS, Report::failed(Failure::BadCredentials));
+    rig.broadcast(|_| {}).await;
+    let _worker = rig.worker().await;
+    rig.pass("500ms").await;
+    assert_eq!(rig.tokens().await[20..], ["token-r000"]);
 }
 
 async fn d9_throttling_and_one_tokens_failures_never_hold_a_route(rig: Rig) {

@@ -27,8 +27,11 @@ pub struct Backlog {
 /// Whether delivery has caught up enough for another page. The fastest route that the broadcast
 /// feeds sets the pace, so that a slow or dead one does not delay it.
 pub fn may_continue(backlogs: &[Backlog]) -> bool {
-    let mut fed = backlogs.iter().filter(|route| route.fed).peekable();
-    let wanted = fed.peek().is_none() || fed.any(|route| route.due < HUNGRY_BELOW);
+    let fed = || backlogs.iter().filter(|route| route.fed);
+    // Behind a page that went only to dead routes there may be recipients on any that works.
+    let stuck = fed().all(|route| route.stalled);
+    let mut pacers = backlogs.iter().filter(|route| route.fed || (stuck && !route.stalled));
+    let wanted = fed().next().is_none() || pacers.any(|route| route.due < HUNGRY_BELOW);
     wanted && backlogs.iter().all(|route| route.stalled || route.due < FURTHEST_AHEAD)
 }
 
