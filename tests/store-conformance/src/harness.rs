@@ -1,12 +1,12 @@
 //! The stores, and the ways of running a case against them.
 
 use std::fmt::Debug;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use pushwell_domain::ports::store::{Access, BoxFuture, Store, StoreResult, Transaction};
 use pushwell_store_postgres::{PostgresSettings, PostgresStore};
 use pushwell_store_sqlite::{SqliteSettings, SqliteStore};
-use pushwell_test_servers::{Postgres, unique_name};
+use pushwell_test_servers::{PgBouncer, Postgres, unique_name};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
@@ -20,13 +20,13 @@ pub(crate) type AnyStore = Arc<dyn Store>;
 macro_rules! cases {
     // Cases of the form `(Rows, World)`, each in a write transaction.
     (in one transaction: $($case:ident),+ $(,)?) => {$(
-        cases!(@one $case [sqlite, sqlite_inline, postgres] async |store: AnyStore, world| {
+        cases!(@one $case [sqlite, sqlite_inline, postgres, pgbouncer] async |store: AnyStore, world| {
             transact!(store, Write, |rows| super::$case(rows, world).await?)
         });
     )+};
     // The rest are of the form `(AnyStore, World)`.
     (on every store: $($case:ident),+ $(,)?) => {
-        $(cases!(@one $case [sqlite, sqlite_inline, postgres] super::$case);)+
+        $(cases!(@one $case [sqlite, sqlite_inline, postgres, pgbouncer] super::$case);)+
     };
     (where transactions overlap: $($case:ident),+ $(,)?) => {
         $(cases!(@one $case [sqlite, postgres] super::$case);)+
@@ -79,7 +79,18 @@ impl Kind {
     }
 
     pub(crate) async fn postgres() -> Self {
-        let mut settings = PostgresSettings::new(Postgres::shared().url());
+        Self::in_new_schema(PostgresSettings::new(Postgres::shared().url())).await
+    }
+
+    /// Its pool is small, so it runs only the cases that keep no transaction waiting.
+    pub(crate) async fn pgbouncer() -> Self {
+        static POOL: LazyLock<PgBouncer> = LazyLock::new(PgBouncer::start);
+        let mut settings = PostgresSettings::new(POOL.url());
+        settings.pgbouncer = true;
+        Self::in_new_schema(settings).await
+    }
+
+    async fn in_new_schema(mut settings: PostgresSettings) -> Self {
         settings.schema = unique_name();
         Self { store: Arc::new(PostgresStore::connect(settings).await.unwrap()), _folder: None }
     }
