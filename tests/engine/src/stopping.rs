@@ -18,6 +18,7 @@ cases!(
     s5_the_id_breaks_a_tie_within_a_batch,
     s6_any_switch_that_is_off_wins,
     s6_muting_stops_what_is_open_and_unmuting_replays_nothing,
+    s6_the_apps_own_switch_stops_what_is_open,
 );
 
 async fn s1_what_is_in_flight_keeps_its_result_and_never_retries(rig: Rig) {
@@ -239,4 +240,13 @@ async fn s6_muting_stops_what_is_open_and_unmuting_replays_nothing(rig: Rig) {
     rig.work().await;
     assert_eq!(rig.states(advert).await, ["cancelled muted 0"; 2]);
     assert_eq!(rig.states(other).await, ["accepted 1", "cancelled muted 0"]);
+}
+
+async fn s6_the_apps_own_switch_stops_what_is_open(rig: Rig) {
+    let id = rig.notify_with("ada", |new| new.content.category = of("ads")).await;
+    let rig = rig
+        .with(|config| config.policy.categories.entry(of("ads")).or_default().push = false)
+        .await;
+    rig.work().await;
+    assert_eq!(rig.states(id).await, ["cancelled muted 0"]);
 }

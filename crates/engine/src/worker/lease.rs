@@ -131,6 +131,10 @@ fn gather<'a>(
         return Ok(Err(vec![Event::Stop(stop), Event::Sweep]));
     };
     Ok(match (app.vault().open_token(device.key, sealed)?, content) {
+        // The app's own switch is configuration, so no call stopped the delivery when it changed.
+        (_, Some(content)) if !app.policies().app.category(&content.category).push => {
+            Err(vec![Event::Stop(Stop::Muted), Event::Sweep])
+        }
         (Some(token), Some(content)) => Ok((device, token, content)),
         _ => Err(vec![Event::Unreadable]),
     })
