@@ -9,7 +9,8 @@ mod section;
 mod server;
 mod shared;
 mod source;
-#[cfg(all(test, feature = "default"))]
+#[cfg(test)]
+#[cfg(feature = "default")]
 mod tests;
 
 use std::path::Path;
