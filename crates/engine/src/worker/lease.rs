@@ -131,6 +131,12 @@ fn gather<'a>(
         return Ok(Err(vec![Event::Stop(stop), Event::Sweep]));
     };
     Ok(match (app.vault().open_token(device.key, sealed)?, content) {
+        // The device has become a browser since the release, so the one that this was for is gone.
+        (_, Some(content))
+            if !content.is_visible() && app.policies().traits(&device.provider).visible_only =>
+        {
+            Err(vec![Event::Stop(Stop::DeviceRemoved), Event::Sweep])
+        }
         // The app's own switch is configuration, so no call stopped the delivery when it changed.
         (_, Some(content)) if !app.policies().app.category(&content.category).push => {
             Err(vec![Event::Stop(Stop::Muted), Event::Sweep])
