@@ -1,0 +1,46 @@
+//! What is written down during a run.
+
+use pushwell_checker::{Fault, FaultKind, History, Reading, Settings, Span};
+use pushwell_engine::view::{BroadcastView, NotificationView};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::Coverage;
+
+#[derive(Debug, Default)]
+pub(crate) struct Journal {
+    pub(crate) history: History,
+    /// What each of the history's faults was, more exactly.
+    pub(crate) fault_names: Vec<&'static str>,
+    pub(crate) coverage: Coverage,
+    /// The proofs that phones were sent.
+    pub(crate) acks: Vec<String>,
+    /// Errors that no fault accounts for.
+    pub(crate) surprises: Vec<String>,
+}
+
+impl Journal {
+    pub(crate) fn new(settings: Settings) -> Self {
+        Self { history: History { settings, ..History::default() }, ..Self::default() }
+    }
+
+    pub(crate) fn fault(&mut self, kind: FaultKind, name: &'static str, span: Span) {
+        self.history.faults.push(Fault { span, kind });
+        self.fault_names.push(name);
+        self.coverage.add("faults", name, 1);
+    }
+
+    pub(crate) fn saw_notification(&mut self, span: Span, view: &NotificationView) {
+        self.history.notifications.push(Reading { span, shown: through_json(view) });
+    }
+
+    pub(crate) fn saw_broadcast(&mut self, span: Span, view: &BroadcastView) {
+        self.history.broadcasts.push(Reading { span, shown: through_json(view) });
+    }
+}
+
+/// The checker gets what a caller of the API would.
+pub(crate) fn through_json<T: DeserializeOwned>(view: &impl Serialize) -> T {
+    let json = serde_json::to_string(view).expect("a view serializes");
+    serde_json::from_str(&json).expect("the checker reads what the API shows")
+}

@@ -1,0 +1,111 @@
+//! What a seed decides before its run starts.
+
+use pushwell_checker::{self as checker, Millis};
+use pushwell_domain::{AppPolicy, CategoryPolicy};
+use pushwell_engine::Settings;
+
+use crate::dice::Dice;
+use crate::world::{duration, parse};
+
+/// 2030-01-01T00:00:00Z. A run starts just before the next minute, when quiet hours turn.
+pub(crate) const MIDNIGHT: Millis = 1_893_456_000_000;
+/// How long the faults and the workload last.
+pub(crate) const STORM: Millis = 7000;
+/// A worker's longest wait after an outage, a poll, and a little for the work.
+pub(crate) const PATIENCE: Millis = 3000;
+pub(crate) const HISTORY_ONLY: &str = "digest";
+pub(crate) const URGENT: &str = "alarm";
+const DAY: Millis = 86_400_000;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Plan {
+    pub(crate) starts_at: Millis,
+    pub(crate) nodes: usize,
+    pub(crate) settings: checker::Settings,
+    pub(crate) engine: Settings,
+    pub(crate) queue_keeps_entries: bool,
+    pub(crate) webhooks: bool,
+    pub(crate) loses_receipts: bool,
+    pub(crate) rates: Rates,
+}
+
+/// How often each kind of fault strikes, as a multiple of its usual rate. Many are zero in any one
+/// run, since a fault would otherwise excuse much of what another might bring to light.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Rates {
+    pub(crate) crash: f64,
+    pub(crate) freeze: f64,
+    pub(crate) store: f64,
+    pub(crate) queue: f64,
+    pub(crate) provider: f64,
+}
+
+impl Plan {
+    pub(crate) fn draw(dice: &Dice) -> Self {
+        let provider_timeout = dice.pick(&[200, 400]);
+        let forgetful = dice.chance(0.25);
+        let settings = checker::Settings {
+            max_attempts: dice.pick(&[1, 2, 3, 5, 5]),
+            backoff: dice.pick(&[vec![100], vec![200, 600], vec![500, 1500]]),
+            provider_timeout,
+            lease: provider_timeout * dice.pick(&[2, 3]),
+            keep_deliveries: if forgetful { dice.pick(&[1000, 3000]) } else { 7 * DAY },
+            keep_keys: if forgetful { dice.pick(&[3500, 5000]) } else { 30 * DAY },
+            history_only: vec![HISTORY_ONLY.into()],
+            skew: dice.weighted(&[(6, 0), (3, 40), (1, 700)]),
+            transit: 0,
+            patience: PATIENCE,
+        };
+        let mut engine = configure(&settings);
+        engine.delivery.concurrency = dice.pick(&[1, 3, 1000]);
+        engine.delivery.invalidate_tokens = dice.chance(0.9);
+        engine.delivery.hold_after = dice.pick(&[2, 20, 20]);
+        engine.delivery.hold_for = duration(dice.pick(&[300, 1000]));
+        engine.retention.history = dice.maybe(0.15, &[duration(2000)]);
+        engine.maintenance.recover_every = dice.maybe(0.8, &[700, 3000]).map(duration);
+        engine.maintenance.cleanup_every = forgetful.then(|| duration(1500));
+        engine.maintenance.batch = dice.pick(&[1, 2, 1000, 1000]);
+        engine.send_inline = dice.chance(0.15);
+        let rate = || dice.pick(&[0.0, 0.0, 1.0, 3.0]);
+        Self {
+            starts_at: MIDNIGHT + dice.within(54_000..58_000),
+            nodes: dice.pick(&[1, 2, 2, 3]),
+            settings,
+            engine,
+            queue_keeps_entries: dice.chance(0.5),
+            webhooks: dice.chance(0.15),
+            loses_receipts: dice.chance(0.15),
+            rates: Rates {
+                crash: rate(),
+                freeze: rate(),
+                store: rate(),
+                queue: rate(),
+                provider: dice.pick(&[0.3, 1.0, 2.0]),
+            },
+        }
+    }
+
+    /// Whether a lease can lapse by another's clock while its attempt is still in time.
+    pub(crate) fn clocks_break_leases(&self) -> bool {
+        2 * self.settings.skew >= self.settings.lease - self.settings.provider_timeout
+    }
+}
+
+fn configure(settings: &checker::Settings) -> Settings {
+    let mut engine = Settings::default();
+    engine.delivery.max_attempts = settings.max_attempts;
+    engine.delivery.backoff = settings.backoff.iter().copied().map(duration).collect();
+    engine.delivery.provider_timeout = duration(settings.provider_timeout);
+    engine.delivery.lease = duration(settings.lease);
+    engine.retention.deliveries = duration(settings.keep_deliveries);
+    engine.retention.deduplication = duration(settings.keep_keys);
+    engine
+}
+
+pub(crate) fn app_policy() -> AppPolicy {
+    let (mut history_only, mut urgent) = (CategoryPolicy::default(), CategoryPolicy::default());
+    (history_only.push, urgent.ignore_quiet_hours) = (false, true);
+    let mut policy = AppPolicy::default();
+    policy.categories = [(parse(HISTORY_ONLY), history_only), (parse(URGENT), urgent)].into();
+    policy
+}

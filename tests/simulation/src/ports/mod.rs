@@ -1,0 +1,42 @@
+//! One process's ports, through which its faults reach it.
+//!
+//! The engine awaits nothing but its ports, so stopping these stops a process at any await, even in
+//! the tasks that it has spawned.
+
+mod cipher;
+mod process;
+mod provider;
+mod queue;
+mod store;
+mod webhook;
+
+use std::sync::Arc;
+
+use pushwell_domain::records::WebhookEvent;
+use pushwell_engine::{AppSetup, Engine, Ports, WebhookSetup};
+
+use crate::plan::app_policy;
+use crate::world::parse;
+pub(crate) use process::Process;
+pub(crate) use provider::Receipts;
+pub(crate) use queue::SharedQueue;
+
+/// Starts an engine, with one app, in this process.
+pub(crate) async fn start_engine(process: &Arc<Process>) -> pushwell_engine::Result<Engine> {
+    let world = &process.world;
+    let ports = Ports {
+        store: process.clone(),
+        queue: Arc::new(queue::Connection::open(process.clone())),
+        cipher: Arc::new(cipher::SeededCipher::new(&world.dice)),
+        clock: process.clone(),
+        entropy: process.clone(),
+    };
+    let webhook = WebhookSetup { sender: process.clone(), events: WebhookEvent::ALL.to_vec() };
+    let app = AppSetup {
+        name: parse("shop"),
+        policy: app_policy(),
+        adapters: provider::all(process),
+        webhook: world.plan.webhooks.then_some(webhook),
+    };
+    Engine::start(ports, world.plan.engine.clone(), vec![app]).await
+}

@@ -1,0 +1,103 @@
+//! A queue that loses, delays and repeats entries, and forgets to wake workers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use pushwell_checker::FaultKind;
+use pushwell_domain::Timestamp;
+use pushwell_domain::ports::queue::{Queue, QueueEntry, QueueError};
+use pushwell_domain::records::{AppKey, DeliveryRef, Lane, RouteKey};
+use tokio::sync::Notify;
+
+use super::process::{ORDINARY, Process};
+use crate::world::{duration, lock};
+
+#[derive(Default)]
+pub(crate) struct SharedQueue {
+    entries: Vec<QueueEntry>,
+    listeners: Vec<Arc<Notify>>,
+}
+
+pub(super) struct Connection {
+    process: Arc<Process>,
+    signal: Arc<Notify>,
+}
+
+impl Connection {
+    pub(super) fn open(process: Arc<Process>) -> Self {
+        let signal = Arc::new(Notify::new());
+        lock(&process.world.queue).listeners.push(signal.clone());
+        Self { process, signal }
+    }
+
+    fn suffers(&self, fault: &'static str, probability: f64) -> bool {
+        let world = &self.process.world;
+        let strikes = world.strikes(probability * world.plan.rates.queue);
+        if strikes {
+            world.fault(FaultKind::Queue, fault, 0);
+        }
+        strikes
+    }
+
+    async fn reach(&self) -> Result<(), QueueError> {
+        self.process.checkpoint(ORDINARY / 10.0).await;
+        if self.suffers("queue error", 0.003) {
+            return Err(QueueError("a simulated fault".to_owned()));
+        }
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Queue for Connection {
+    fn keeps_entries(&self) -> bool {
+        self.process.world.plan.queue_keeps_entries
+    }
+
+    fn announce(&self, _: AppKey, entries: Vec<QueueEntry>) {
+        let world = &self.process.world;
+        if self.process.death.is_cancelled() || self.suffers("queue entry lost", 0.1) {
+            return;
+        }
+        let mut queue = lock(&world.queue);
+        for entry in entries.into_iter().filter(|_| self.keeps_entries()) {
+            queue.entries.retain(|kept| kept.delivery != entry.delivery);
+            queue.entries.push(entry);
+            if self.suffers("queue entry repeated", 0.1) {
+                // The copy comes with the original, before its time, or long after.
+                let shift = duration(world.dice.within(0..2000));
+                let times = [entry.due_at, entry.due_at - shift, entry.due_at + shift];
+                queue.entries.push(QueueEntry { due_at: world.dice.pick(&times), ..entry });
+            }
+        }
+        queue.listeners.iter().for_each(|listener| listener.notify_one());
+    }
+
+    async fn refill(&self, app: AppKey, entries: Vec<QueueEntry>) -> Result<(), QueueError> {
+        self.reach().await.map(|()| self.announce(app, entries))
+    }
+
+    async fn take(
+        &self,
+        route: RouteKey,
+        lane: Lane,
+        now: Timestamp,
+        limit: usize,
+    ) -> Result<Vec<DeliveryRef>, QueueError> {
+        self.reach().await?;
+        let entries = &mut lock(&self.process.world.queue).entries;
+        entries.sort_by_key(|entry| entry.due_at);
+        let due =
+            entries.extract_if(.., |it| (it.route, it.lane) == (route, lane) && it.due_at <= now);
+        Ok(due.take(limit).map(|entry| entry.delivery).collect())
+    }
+
+    async fn woken(&self, _: AppKey) {
+        self.signal.notified().await;
+    }
+
+    async fn take_recovery_turn(&self, _: AppKey, _: Duration) -> bool {
+        self.process.world.dice.chance(0.7)
+    }
+}

@@ -1,0 +1,52 @@
+use std::num::NonZeroUsize;
+
+use pushwell_simulation::{run, run_batch};
+
+const EXERCISED: [(&str, &str); 5] = [
+    ("answers", "created, done, duplicate, refused, unknown"),
+    (
+        "endings",
+        "Accepted, Cancelled/Cancelled, Cancelled/Deleted, Cancelled/DeviceReassigned, \
+         Cancelled/DeviceRemoved, Cancelled/Muted, Cancelled/Paused, Cancelled/Read, \
+         Cancelled/Resolved, Cancelled/Superseded, Expired/Expired, Expired/QuietHours, \
+         Failed/AttemptsExhausted, Failed/BadCredentials, Failed/BadPayload, Failed/BadToken, \
+         Failed/ReceiptMissing, Failed/Rejected, Failed/SenderMismatch, Failed/Unregistered",
+    ),
+    (
+        "faults",
+        "clocks far apart, crash, freeze, provider connection broken, provider receipt lost, \
+         provider report missing, provider timeout, queue entry lost, queue entry repeated, \
+         queue error, store conflict, store error after commit, store error before commit, \
+         store outage",
+    ),
+    (
+        "operations",
+        "ack, broadcast, cancel, cancel broadcast, change device, change topic, cleanup, \
+         delete entry, delete topic, erase, import, look up, mark all read, mark read, \
+         mark unread, move token, pause and discard, pause and hold, recover, redrive, register, \
+         remove device, rename device, replace token, resolve, restart, resume, rotate keys, \
+         set locale, set quiet hours, submit, submit batch, switch category, switch history, \
+         switch push, withdraw",
+    ),
+    ("totals", "acknowledged, delivered, repeated, translated, webhooks, withdrawals"),
+];
+
+#[test]
+fn a_few_seeds_pass_and_exercise_everything() {
+    let batch = run_batch(0..30, NonZeroUsize::new(2).unwrap());
+    assert!(batch.failures.is_empty(), "{:#?}", batch.failures);
+    for (heading, names) in EXERCISED {
+        for name in names.split(", ") {
+            assert!(batch.coverage.count(heading, name) > 0, "no {name} in\n{}", batch.coverage);
+        }
+    }
+}
+
+#[test]
+fn a_seed_replays_exactly_and_differs_from_the_next() {
+    let play =
+        || (100..106).map(run).map(|run| (run.digest(), run.to_string())).collect::<Vec<_>>();
+    let (first, second) = (play(), std::thread::spawn(play).join().unwrap());
+    assert!(first == second, "a seed ran differently the second time");
+    assert!(first.windows(2).all(|pair| pair[0].0 != pair[1].0));
+}
