@@ -186,7 +186,8 @@ impl Search {
             let keys = [BASE64_STANDARD.decode(secret), BASE64_URL_SAFE_NO_PAD.decode(secret)];
             let meanings = keys.into_iter().flatten().chain([secret.clone().into_bytes()]);
             for form in meanings.flat_map(|bytes| spellings(&bytes)) {
-                for (place, text) in self.places.iter().filter(|(_, text)| text.contains(&form)) {
+                let leak = self.places.iter().find(|(_, text)| text.contains(&form));
+                if let Some((place, text)) = leak {
                     let line = text.lines().find(|line| line.contains(&form)).unwrap_or_default();
                     panic!("`{secret}` is in {place}, as `{form}`: {line:.500}");
                 }
