@@ -16,6 +16,7 @@ fn paced(rate: u32) -> Broadcast {
 fn d9_the_fastest_fed_route_sets_the_pace_within_a_bound() {
     let fed = |due| Backlog { due, fed: true, stalled: false };
     let other = |due| Backlog { fed: false, ..fed(due) };
+    let stalled = |backlog| Backlog { stalled: true, ..backlog };
     for (backlogs, expected) in [
         (vec![], true),
         (vec![fed(2999)], true),
@@ -24,7 +25,10 @@ fn d9_the_fastest_fed_route_sets_the_pace_within_a_bound() {
         (vec![other(3000)], true),
         (vec![fed(99_999), fed(0)], true),
         (vec![fed(100_000), fed(0)], false),
-        (vec![Backlog { stalled: true, ..fed(100_000) }, fed(0)], true),
+        (vec![stalled(fed(100_000)), fed(0)], true),
+        (vec![stalled(fed(3000)), other(2999)], true),
+        (vec![stalled(fed(3000)), other(3000)], false),
+        (vec![stalled(fed(3000)), stalled(other(0))], false),
     ] {
         assert_eq!(fan_out::may_continue(&backlogs), expected, "{backlogs:?}");
     }

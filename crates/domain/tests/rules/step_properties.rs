@@ -95,7 +95,9 @@ fn s1_l3_nothing_is_sent_stopped_expired_or_early(m: &Move<'_>) {
     }
     if m.after.state.is_waiting() {
         assert_eq!(m.stop, None);
-        assert!(m.after.due_at < m.after.expires_at || matches!(m.event, Event::Quiet(None)));
+        // Lifting quiet hours makes it due at once, even if the claim will find it expired.
+        let lifted = m.after.state == State::Pending && m.after.due_at <= m.now;
+        assert!(m.after.due_at < m.after.expires_at || lifted);
     }
 }
 
