@@ -95,6 +95,8 @@ async fn lease_pushes(
         if !delivery.life.state.is_final()
             && follow_device(unit, delivery, device, &token, &claimed.routes).await?
         {
+            // A lapsed lease ends here, lest its late ticket be awaited from another provider.
+            moment.step(delivery, Event::Sweep);
             claimed.look_again_at(unit.now);
             continue;
         }
