@@ -41,9 +41,7 @@ pub(super) fn follow_tokens(people: &mut People<'_>, history: &History) {
         })
         .collect();
     takings.sort_by_key(|taking| taking.effect.span.began);
-    for taking in takings {
-        take(people, &taking);
-    }
+    takings.retain(|taking| take(people, taking));
 
     for push in history.pushes.iter().filter(|push| push.says(Code::Unregistered)) {
         // A registration after the attempt began outranks the verdict, however late that is stored.
@@ -57,20 +55,27 @@ pub(super) fn follow_tokens(people: &mut People<'_>, history: &History) {
             }
         }
     }
+
+    // Only now is it known which devices were active.
+    takings.iter().for_each(|taking| rename(people, taking));
 }
 
-fn take(people: &mut People<'_>, &Taking { effect, token, from, to }: &Taking) {
-    let person = people.entry(from.0).or_default();
-    let device = person.device_mut(from.1);
+/// Says whether there can have been a token to take.
+fn take(people: &mut People<'_>, &Taking { effect, token, from, to }: &Taking) -> bool {
+    let device = people.entry(from.0).or_default().device_mut(from.1);
     if !device.token.possibly(effect.span, Some(token)) {
-        return;
+        return false;
     }
     let surely_held = device.token.surely(effect.span, Some(token));
     let nothing_else = device.token.possible(effect.span).flatten().all(|held| held == token);
     device.token.reset(effect.sure_if(nothing_else));
     device.stops.push((effect.sure_if(surely_held && from.0 != to.0), Code::DeviceReassigned));
+    true
+}
 
-    // Within one recipient it is a rename, unless the new id is another active device's.
+/// Within one recipient a taking is a rename, unless the new id is another active device's.
+fn rename(people: &mut People<'_>, &Taking { effect, from, to, .. }: &Taking) {
+    let person = people.entry(from.0).or_default();
     if from.0 == to.0 && !person.device_mut(to.1).surely_active(effect.span) {
         person.renames.push((effect.span, [from.1, to.1]));
         person.device_mut(from.1).forget_settings(effect.span);

@@ -139,3 +139,16 @@ fn a_renamed_device_keeps_its_deliveries() {
     sample.delivery().device_id = Some("mobile".into());
     sample.passes();
 }
+
+#[test]
+fn a_device_may_be_renamed_to_the_id_of_one_whose_token_was_called_dead() {
+    let mut sample = Sample::new();
+    sample.done(20, register("ann", "mobile", "dead token"));
+    let verdict = Push::accepted(30, OTHER, OTHER, "dead token".into());
+    sample.0.pushes.push(Push { answer: Some(Code::Unregistered), taken: false, ..verdict });
+    // So that the notification which met the verdict need not be there any more.
+    sample.done(40, Request::Erase("bob".into()));
+    sample.done(2000, register("ann", "mobile", "token"));
+    sample.delivery().device_id = Some("mobile".into());
+    sample.passes();
+}
