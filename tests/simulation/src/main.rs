@@ -9,10 +9,11 @@ use clap::Parser;
 use pushwell_simulation::{run, run_batch};
 
 const MOST_LISTED: usize = 20;
+const DEBUG: &str = "With --debug it uses the build of the tests, which runs ten times slower.";
 
 /// Runs the real engine through seeded faults in virtual time, and judges each run.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask simulate")]
+#[command(bin_name = "cargo xtask simulate", after_help = DEBUG)]
 struct Arguments {
     /// How many seeds to run
     #[arg(long, value_name = "N", default_value_t = 1000, value_parser = clap::value_parser!(u64).range(1..))]

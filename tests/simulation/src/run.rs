@@ -123,7 +123,7 @@ async fn drain(world: &World, auditor: &Auditor) {
     loop {
         world.sleep(POLL).await;
         let open = auditor.open().await;
-        // Lost receipts are given up in the night. One that comes then finds its delivery expired.
+        // Lost receipts are given up in the night.
         let in_vain = if world.plan.loses_receipts { open.ticketed } else { 0 };
         let drained = open.total() == in_vain && world.now() > schedules_over;
         if world.now() >= deadline || (drained && !auditor.is_broadcasting().await) {

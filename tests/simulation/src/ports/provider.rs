@@ -91,7 +91,7 @@ impl PushAdapter for Scripted {
         let receipts = lock(&world.receipts);
         let read = |ticket: &String| {
             let (ready_at, report) = receipts.0[parse::<usize>(ticket)].clone()?;
-            (ready_at <= world.now()).then_some(report)
+            (self.provider == Provider::EXPO && ready_at <= world.now()).then_some(report)
         };
         tickets.iter().map(read).collect()
     }
