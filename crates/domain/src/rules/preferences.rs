@@ -19,18 +19,7 @@ pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Pre
     let merged = known.patched(patch);
     let mut next: Preferences =
         serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(merged.text()))
-            .map_err(|error| {
-                let message = error.inner().to_string();
-                let message = message
-                    .rsplit_once(" at line ")
-                    .map_or(message.as_str(), |(message, _)| message);
-                let problem = if message.starts_with("must") {
-                    message.to_owned()
-                } else {
-                    format!("is wrong: {message}")
-                };
-                Invalid::new(error.path().to_string(), problem)
-            })?;
+            .map_err(|error| Invalid::new(error.path().to_string(), problem(error.inner())))?;
     next.categories.retain(|_, switches| *switches != Switches::default());
     for category in
         next.categories.keys().filter(|category| !current.categories.contains_key(category))
@@ -49,6 +38,20 @@ pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Pre
             Err(Invalid::new("quiet_hours.end", "must differ from the start"))
         }
         _ => Ok(next),
+    }
+}
+
+/// What serde found, without the value or its place in a text that the caller never saw.
+fn problem(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
+    match message.rsplit_once(", expected ") {
+        _ if message.starts_with("must") => message.to_owned(),
+        _ if message.starts_with("unknown field") => "is not a preference".to_owned(),
+        Some((_, "a boolean")) => "must be true or false".to_owned(),
+        Some((_, "a string")) => "must be a string".to_owned(),
+        Some(_) => "must be an object".to_owned(),
+        None => format!("is wrong: {message}"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Releasing a notification: its history entry, and a delivery for each eligible device.
 
 use super::gate::Gate;
-use super::{Moment, Policies, stop};
+use super::{Moment, Policies, devices, stop};
 use crate::delivery::{Event, Lifecycle, State, Stop};
 use crate::records::{Delivery, Device, Inbox, Notification, Phase, Skip, SkipReason};
 use crate::{Content, Preferences, Timestamp};
@@ -94,6 +94,26 @@ pub fn redrive(
     Some(again)
 }
 
+/// Why a delivery that is due must not be sent after all. No call may have stopped it: the app's own
+/// switch is configuration, and a device can become a browser, which takes no invisible push.
+pub fn bar(
+    device: Option<&Device>,
+    content: Option<&Content>,
+    policies: &Policies,
+) -> Option<Stop> {
+    let Some(device) = device else { return Some(Stop::DeviceRemoved) };
+    match (device.revoked, content) {
+        (Some(revoked), _) => Some(devices::stop_for(revoked.reason)),
+        (None, Some(content)) if cannot_carry(device, content, policies) => {
+            Some(Stop::DeviceRemoved)
+        }
+        (None, Some(content)) if !policies.app.category(&content.category).push => {
+            Some(Stop::Muted)
+        }
+        (None, _) => None,
+    }
+}
+
 /// If the device's quiet hours hold this content back now, when they end.
 pub fn quiet_until(
     content: &Content,
@@ -131,11 +151,15 @@ fn silenced(
 fn device_skip(device: &Device, content: &Content, policies: &Policies) -> Option<SkipReason> {
     if !device.push {
         Some(SkipReason::DeviceMuted)
-    } else if !content.is_visible() && policies.traits(&device.provider).visible_only {
+    } else if cannot_carry(device, content, policies) {
         Some(SkipReason::NotVisible)
     } else {
         None
     }
+}
+
+fn cannot_carry(device: &Device, content: &Content, policies: &Policies) -> bool {
+    !content.is_visible() && policies.traits(&device.provider).visible_only
 }
 
 fn open(

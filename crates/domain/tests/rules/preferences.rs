@@ -39,7 +39,11 @@ fn a_bad_patch_is_refused_with_its_field() {
     for (change, message) in [
         ("[]", "preferences must be an object"),
         (r#"{"psuh":null}"#, "psuh is not a preference"),
-        (r#"{"push":1}"#, "push is wrong: invalid type: integer `1`, expected a boolean"),
+        (r#"{"push":1}"#, "push must be true or false"),
+        (r#"{"locale":7}"#, "locale must be a string"),
+        (r#"{"categories":"secret"}"#, "categories must be an object"),
+        (r#"{"categories":{"a":{"psuh":true}}}"#, "categories.a.psuh is not a preference"),
+        (r#"{"quiet_hours":{"start":"22:00"}}"#, "quiet_hours is wrong: missing field `end`"),
         (r#"{"locale":"german!"}"#, "locale must be a language tag, such as de or pt-BR"),
         (r#"{"timezone":"Mars"}"#, "timezone must be an IANA time zone, such as Europe/Lisbon"),
         (r#"{"quiet_hours":{"start":"22:00"}}"#, "quiet_hours is wrong: missing field `end`"),

@@ -227,3 +227,36 @@ fn d3_nothing_expired_stopped_or_revoked_comes_back() {
         assert_eq!((scene.redrive(), scene.failed.redriven), (None, false), "row {row}");
     }
 }
+
+#[test]
+fn s6_v4_a_due_delivery_is_barred_by_what_no_call_has_stopped() {
+    fn browser(scene: &mut Scene) {
+        scene.devices[0].provider = Provider::WEB;
+    }
+    let cases: [(Change, Option<Stop>); 7] = [
+        (|_| {}, None),
+        (browser, None),
+        (|scene| scene.content.title = None, None),
+        (|scene| scene.devices.clear(), Some(Stop::DeviceRemoved)),
+        (
+            |scene| {
+                let reason = RevokedReason::Reassigned;
+                scene.devices[0].revoked = Some(Revocation { reason, at: at(0) });
+            },
+            Some(Stop::DeviceReassigned),
+        ),
+        (
+            |scene| {
+                browser(scene);
+                scene.content.title = None;
+            },
+            Some(Stop::DeviceRemoved),
+        ),
+        (|scene| scene.policies = with_orders(|orders| orders.push = false), Some(Stop::Muted)),
+    ];
+    for (change, expected) in cases {
+        let Scene { devices, content, policies, .. } = Scene::new(change);
+        assert_eq!(release::bar(devices.first(), Some(&content), &policies), expected);
+    }
+    assert_eq!(release::bar(Some(&device(1)), None, &Policies::default()), None);
+}

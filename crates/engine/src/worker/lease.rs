@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pushwell_domain::delivery::{Effect, Event, Stop};
+use pushwell_domain::delivery::{Effect, Event};
 use pushwell_domain::ports::push::Push;
 use pushwell_domain::records::{
     Delivery, DeliveryRef, Device, Lane, RecipientKey, Route, RouteKey,
 };
-use pushwell_domain::rules::{compose, devices, release};
+use pushwell_domain::rules::{compose, release};
 use pushwell_domain::{Badge, Content, Preferences, Token};
 
 use super::claim::Claimed;
@@ -84,10 +84,10 @@ async fn lease_pushes(
         let (device, token, content) =
             match gather(app, devices.get(&delivery.device), contents.get(&delivery.content()))? {
                 Ok(found) => found,
-                Err(events) => {
-                    for event in events {
-                        moment.step(delivery, event);
-                    }
+                Err(event) => {
+                    // The sweep ends a lapsed lease, on which a stop is only noted.
+                    moment.step(delivery, event);
+                    moment.step(delivery, Event::Sweep);
                     claimed.taken.push(delivery.reference());
                     continue;
                 }
@@ -118,33 +118,24 @@ async fn lease_pushes(
     Ok(())
 }
 
-/// What a push is made from, or else the events that end its delivery.
-type Gathered<'a> = Result<(&'a Device, Token, &'a Arc<Content>), Vec<Event>>;
+/// What a push is made from, or else the event that ends its delivery.
+type Gathered<'a> = Result<(&'a Device, Token, &'a Arc<Content>), Event>;
 
 fn gather<'a>(
     app: &App,
     device: Option<&'a Device>,
     content: Option<&'a Arc<Content>>,
 ) -> Result<Gathered<'a>> {
-    let Some((device, sealed)) = device.and_then(|device| Some((device, device.token.as_ref()?)))
-    else {
-        let revoked = device.and_then(|device| device.revoked);
-        let stop = revoked.map_or(Stop::DeviceRemoved, |revoked| devices::stop_for(revoked.reason));
-        return Ok(Err(vec![Event::Stop(stop), Event::Sweep]));
+    if let Some(stop) = release::bar(device, content.map(Arc::as_ref), app.policies()) {
+        return Ok(Err(Event::Stop(stop)));
+    }
+    let token = match device.and_then(|device| Some((device.key, device.token.as_ref()?))) {
+        Some((key, sealed)) => app.vault().open_token(key, sealed)?,
+        None => None,
     };
-    Ok(match (app.vault().open_token(device.key, sealed)?, content) {
-        // The device has become a browser since the release, so the one that this was for is gone.
-        (_, Some(content))
-            if !content.is_visible() && app.policies().traits(&device.provider).visible_only =>
-        {
-            Err(vec![Event::Stop(Stop::DeviceRemoved), Event::Sweep])
-        }
-        // The app's own switch is configuration, so no call stopped the delivery when it changed.
-        (_, Some(content)) if !app.policies().app.category(&content.category).push => {
-            Err(vec![Event::Stop(Stop::Muted), Event::Sweep])
-        }
-        (Some(token), Some(content)) => Ok((device, token, content)),
-        _ => Err(vec![Event::Unreadable]),
+    Ok(match (device, token, content) {
+        (Some(device), Some(token), Some(content)) => Ok((device, token, content)),
+        _ => Err(Event::Unreadable),
     })
 }
 

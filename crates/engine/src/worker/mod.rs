@@ -36,15 +36,18 @@ impl Engine {
         for app in self.apps() {
             dispatchers.spawn(Dispatcher::new(app.clone(), Source::Queue).run(stop.clone()));
             chores.spawn(scheduler::run(app.clone()));
-            chores.spawn(webhooks::run(app.clone()));
             chores.spawn(chores::run(app.clone()));
+            if let Some(webhook) = &app.0.webhook {
+                chores.spawn(webhooks::run(app.clone(), webhook.sender.clone()));
+            }
         }
         let mut result = tokio::select! {
             biased;
             () = shutdown => Ok(()),
             error = self.halted() => Err(error),
-            // A dispatcher ends by itself only through a defect. Better to exit than to idle.
+            // These loops end by themselves only through a defect. Better to exit than to idle.
             Some(ended) = dispatchers.join_next() => ended.unwrap_or(Err(interrupted())),
+            Some(_) = chores.join_next() => Err(interrupted()),
         };
         stop.cancel();
         // Each step of a chore is one transaction, so it can be dropped anywhere.
@@ -58,7 +61,7 @@ impl Engine {
 }
 
 fn interrupted() -> Error {
-    Error::StoreUnavailable("a dispatcher was interrupted".to_owned())
+    Error::StoreUnavailable("one of the worker's tasks was interrupted".to_owned())
 }
 
 /// Logs a chore's failure. It is tried again at its next turn.

@@ -12,10 +12,9 @@ use crate::{App, Result, telemetry};
 
 const MOST_IN_FLIGHT: usize = 64;
 
-pub(super) async fn run(app: App) {
-    let Some(setup) = &app.0.webhook else { return };
+pub(super) async fn run(app: App, sender: Arc<dyn WebhookSender>) {
     loop {
-        match or_log(&app, "webhooks", round(&app, &setup.sender).await) {
+        match or_log(&app, "webhooks", round(&app, &sender).await) {
             Some(Round::Taken) => {}
             Some(Round::Idle) => {
                 tokio::select! { biased; () = app.0.new_webhooks.notified() => {}, () = app.sleep(POLL) => {} }
