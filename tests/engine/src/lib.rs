@@ -21,6 +21,7 @@ mod privacy;
 mod races;
 mod retention;
 mod routes;
+mod saved;
 mod secrets;
 mod stopping;
 mod worker_races;

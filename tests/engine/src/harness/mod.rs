@@ -4,6 +4,7 @@ mod calls;
 mod logs;
 mod providers;
 mod race;
+mod restore;
 mod rig;
 mod site;
 mod stopper;

@@ -1,0 +1,137 @@
+//! Stores that a released version wrote, which every later version must read and carry on from.
+//!
+//! `saved/1` has a dump of each store, made by `pushwell serve` with [`OLD_KEY`], and what its API
+//! answered at the time. Never remake them: a new schema version gets a folder of its own.
+
+use pushwell_domain::records::WebhookEvent;
+use serde_json::{Value, json};
+
+use crate::events::listening;
+use crate::harness::*;
+
+/// A few minutes after the stores were saved.
+const NOW: &str = "2026-12-25T06:30:00Z";
+
+#[tokio::test]
+async fn version_1_on_sqlite() {
+    let rig = Rig::restore(Site::sqlite(), include_str!("../saved/1/sqlite.sql"), of(NOW)).await;
+    version_1(&rig, include_str!("../saved/1/sqlite.json")).await;
+}
+
+#[tokio::test]
+async fn version_1_on_postgres() {
+    let dump = include_str!("../saved/1/postgres.sql");
+    let rig = Rig::restore(Site::postgres(), dump, of(NOW)).await;
+    version_1(&rig, include_str!("../saved/1/postgres.json")).await;
+}
+
+/// A store that has had a migration never runs it again, so a change needs a new one.
+#[test]
+fn a_released_migration_never_changes() {
+    let sqlite = include_str!("../../../migrations/sqlite/0001_initial.sql");
+    let postgres = include_str!("../../../migrations/postgres/0001_initial.sql");
+    assert_eq!(checksum(sqlite), 0x3253_e2bf_f948_8d54);
+    assert_eq!(checksum(postgres), 0x79f6_0544_35f6_95f4);
+}
+
+/// FNV-1a, whatever the line endings of the checkout.
+fn checksum(text: &str) -> u64 {
+    let mix = |sum: u64, byte| (sum ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    text.bytes().filter(|byte| *byte != b'\r').fold(0xcbf2_9ce4_8422_2325, mix)
+}
+
+async fn version_1(rig: &Rig, answers: &str) {
+    it_reads_back(rig, &of(answers)).await;
+    its_keys_and_marks_hold(rig).await;
+    its_waiting_work_is_done(rig).await;
+}
+
+async fn it_reads_back(rig: &Rig, answers: &Value) {
+    let mut exports = Vec::new();
+    for who in ["ada", "bo", "cy", "di"] {
+        exports.push(rig.app.export(of(who)).await.unwrap());
+    }
+    let broadcasts = rig.app.broadcasts(&all()).await.unwrap().items;
+    let routes = rig.app.status().await.unwrap().routes;
+    let read = json!({"exports": exports, "broadcasts": broadcasts, "routes": routes});
+    assert_holds(&read, answers, "");
+
+    let history = rig.history("ada").await;
+    let titles: Vec<_> = history.items.iter().map(|entry| &entry.title).collect();
+    assert_eq!((json!(titles), history.unread_count), (json!(["Score", "Muted", "Read"]), 2));
+
+    let tallies = rig.app.outcomes(of("2026-12-25T06:00:00Z")).await.unwrap();
+    let total = |state, code| -> u64 {
+        let alike = tallies.iter().filter(|tally| (tally.state, tally.code) == (state, code));
+        alike.map(|tally| tally.count).sum()
+    };
+    assert_eq!(total(State::Accepted, None), 4);
+    assert_eq!(total(State::Failed, Some(Code::Unregistered)), 1);
+}
+
+async fn its_keys_and_marks_hold(rig: &Rig) {
+    let mut same = Submission::new("Retrying", "Again");
+    same.idempotency_key = Some(of("retrying"));
+    let repeat = rig.app.submit(of("di"), same).await.unwrap();
+    assert_eq!((repeat.duplicate, repeat.content_differs), (true, false));
+
+    let deleted = rig.submit("ada", |new| new.idempotency_key = Some(of("deleted"))).await;
+    assert_eq!((deleted.duplicate, deleted.notification.in_history), (true, false));
+
+    let news = submission(|new| new.idempotency_key = Some(of("news")));
+    assert!(rig.app.submit_broadcast(Audience::Everyone, news, None).await.unwrap().duplicate);
+
+    let earlier = Some(of("2026-12-25T05:59:00Z"));
+    let late = |new: &mut Submission| (new.occurred_at, new.ttl) = (earlier, Some(span("1d")));
+    let (mut alarm, mut score) = (submission(late), submission(late));
+    alarm.resolution_key = Some(of("alarm"));
+    score.content.collapse_key = Some("score".to_owned());
+    for (new, state) in [(alarm, "cancelled resolved 0"), (score, "cancelled superseded 0")] {
+        let answer = rig.app.submit(of("ada"), new).await.unwrap();
+        assert_eq!(summary(&answer.notification.deliveries), [state]);
+    }
+}
+
+async fn its_waiting_work_is_done(rig: &Rig) {
+    let (rig, posts) = listening(rig, &[WebhookEvent::DeviceRevoked], Ok(())).await;
+    rig.providers.set_receipt(Report::accepted());
+    rig.work().await;
+    rig.pass("6h").await;
+    rig.work().await;
+
+    assert_eq!(rig.tokens().await, ["ExponentPushToken[di]", "ExponentPushToken[ada]"]);
+    let sent = rig.providers.sent();
+    let (retried, scheduled) = (&sent[0].message, &sent[1].message);
+    assert_eq!(json!([retried.text.title, retried.text.body]), json!(["Retrying", "Again"]));
+    assert_eq!(json!([scheduled.text.title, scheduled.text.body]), json!(["Geplant", "Later"]));
+    assert_eq!(json!(scheduled.content.data), json!({"order": 9}));
+    assert!(scheduled.sealed.is_some(), "the envelope key was not read");
+    assert_eq!(rig.states(retried.id).await, ["accepted 2"]);
+    assert_eq!(rig.states(rig.history_ids("cy").await[0]).await, ["accepted 1"]);
+
+    let posted: Vec<Value> = posts.lock().unwrap().iter().map(|post| of(&post.body)).collect();
+    let revoked = json!([{"type": "device.revoked", "data": {"recipient": "ada", "id": "old"}}]);
+    assert_holds(&json!(posted), &revoked, "webhooks");
+
+    // A saved token is still found by its fingerprint.
+    let token = "ExponentPushToken[cy]";
+    rig.register_with("bo", "phone", token, |new| new.provider = Provider::EXPO).await;
+    assert!(!rig.devices("cy").await[0].active);
+}
+
+/// Equality, except that an answer may have gained fields.
+fn assert_holds(read: &Value, saved: &Value, path: &str) {
+    match (read, saved) {
+        (Value::Object(_), Value::Object(fields)) => {
+            for (name, saved) in fields {
+                assert_holds(&read[name], saved, &format!("{path}.{name}"));
+            }
+        }
+        (Value::Array(read), Value::Array(saved)) if read.len() == saved.len() => {
+            for (index, (read, saved)) in read.iter().zip(saved).enumerate() {
+                assert_holds(read, saved, &format!("{path}[{index}]"));
+            }
+        }
+        _ => assert_eq!(read, saved, "at {path}"),
+    }
+}
