@@ -26,6 +26,12 @@ pub(super) struct Capacity {
     pub(super) reading: BTreeSet<RouteKey>,
 }
 
+impl Capacity {
+    pub(super) fn none() -> Self {
+        Self { scope: Scope::Nothing, throttles: BTreeMap::new(), reading: BTreeSet::new() }
+    }
+}
+
 pub(super) enum Scope {
     Nothing,
     /// Whatever is due, starting with what the queue has named.

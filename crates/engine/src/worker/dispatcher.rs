@@ -1,14 +1,14 @@
 //! The loop that keeps one app's routes busy.
 //!
-//! Each turn is one transaction: it settles the attempts that have ended, and claims as many as can
-//! start now. Attempts that end during a turn share the next, so batches grow with the load.
+//! Each turn settles the attempts that have ended and claims as many as can start now, usually in
+//! one transaction. Attempts that end during a turn share the next, so batches grow with the load.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use pushwell_domain::Timestamp;
-use pushwell_domain::delivery::Code;
+use pushwell_domain::delivery::{Code, Outcome};
 use pushwell_domain::records::{DeliveryRef, Lane, Route, RouteKey};
 use pushwell_domain::rules::throttle::Throttle;
 use tokio::sync::mpsc;
@@ -20,6 +20,8 @@ use super::claim::{self, Capacity, Claimed, Scope};
 use super::{POLL, settle};
 use crate::{App, Result, telemetry};
 
+/// Below this many results, a second commit costs more than it saves.
+const WORTH_OVERLAPPING: usize = 100;
 const FIRST_OUTAGE_WAIT: Duration = Duration::from_millis(50);
 const LONGEST_OUTAGE_WAIT: Duration = Duration::from_secs(2);
 
@@ -47,6 +49,7 @@ pub(super) struct Dispatcher {
     inbox: mpsc::UnboundedReceiver<Ended>,
     /// Results that the store does not have yet. They are kept through any outage.
     unsettled: Arc<Vec<Ended>>,
+    settling_failed: bool,
 }
 
 impl Dispatcher {
@@ -63,6 +66,7 @@ impl Dispatcher {
             outbox,
             inbox,
             unsettled: Arc::default(),
+            settling_failed: false,
         }
     }
 
@@ -72,24 +76,20 @@ impl Dispatcher {
         loop {
             self.collect();
             let stopping = stop.is_cancelled();
-            if stopping && self.in_flight == 0 && self.unsettled.is_empty() {
+            if stopping && self.is_done() {
                 return Ok(());
             }
             match self.turn(stopping).await {
                 Ok(again_at) => {
                     outage_wait = FIRST_OUTAGE_WAIT;
                     let expects_more = matches!(self.source, Source::Queue) || again_at.is_some();
-                    if self.in_flight == 0 && (stopping || !expects_more) {
+                    if self.is_done() && (stopping || !expects_more) {
                         return Ok(());
                     }
                     self.wait(again_at, &stop, stopping).await;
                 }
                 // A caller waits for this, and with no result to record a worker can do the rest.
-                Err(error)
-                    if matches!(self.source, Source::Listed(_))
-                        && self.in_flight == 0
-                        && self.unsettled.is_empty() =>
-                {
+                Err(error) if matches!(self.source, Source::Listed(_)) && self.is_done() => {
                     return Err(error);
                 }
                 Err(error) => {
@@ -110,6 +110,11 @@ impl Dispatcher {
         }
     }
 
+    /// Whether all that it has started is in the store.
+    fn is_done(&self) -> bool {
+        self.in_flight == 0 && self.unsettled.is_empty()
+    }
+
     /// Returns when the next turn may find something to claim, if that is known.
     async fn turn(&mut self, stopping: bool) -> Result<Option<Timestamp>> {
         let scope = match &self.source {
@@ -122,19 +127,35 @@ impl Dispatcher {
             throttles: self.throttles.clone(),
             reading: self.lookups.keys().copied().collect(),
         };
-        let turn = self.app.write((self.unsettled.clone(), capacity), |unit, (ended, capacity)| {
-            Box::pin(async move {
-                let reports = settle::settle(unit, ended).await?;
-                let mut lanes = unit.rows.lane_heads(unit.app.key()).await?;
-                for (route, _) in &mut lanes {
-                    settle::judge_route(unit, route, &reports).await?;
-                }
-                claim::claim(unit, lanes, capacity).await
-            })
-        });
-        let claimed = turn.await?;
-        self.count_settled();
+        let ended = self.unsettled.clone();
+        let claimed = if self.may_overlap() {
+            let settling = transact(&self.app, ended, Capacity::none());
+            let claiming = transact(&self.app, Arc::default(), capacity);
+            let (settled, claimed) = tokio::join!(biased; settling, claiming);
+            // If that failed, the results are kept, and the next turn tries them alone.
+            self.settling_failed = settled.is_err();
+            if settled.is_ok() {
+                self.count_settled();
+            }
+            claimed?
+        } else {
+            let claimed = transact(&self.app, ended, capacity).await?;
+            self.settling_failed = false;
+            self.count_settled();
+            claimed
+        };
         Ok(self.launch(claimed))
+    }
+
+    /// Whether to settle and claim in two transactions at once, so that a database server works on
+    /// one while this process prepares the other. Successes cannot change what may be claimed.
+    fn may_overlap(&self) -> bool {
+        let succeeded = |ended: &Ended| {
+            ended.answer.report().is_some_and(|report| report.outcome == Outcome::Accepted)
+        };
+        self.unsettled.len() >= WORTH_OVERLAPPING
+            && !self.settling_failed
+            && self.unsettled.iter().all(succeeded)
     }
 
     /// What the queue believes to be due on the routes that have room.
@@ -256,4 +277,19 @@ impl Dispatcher {
             }
         }
     }
+}
+
+/// Settles what has ended, judges the routes by it, and claims what there is room for.
+async fn transact(app: &App, ended: Arc<Vec<Ended>>, capacity: Capacity) -> Result<Claimed> {
+    let turn = app.write((ended, capacity), |unit, (ended, capacity)| {
+        Box::pin(async move {
+            let reports = settle::settle(unit, ended).await?;
+            let mut lanes = unit.rows.lane_heads(unit.app.key()).await?;
+            for (route, _) in &mut lanes {
+                settle::judge_route(unit, route, &reports).await?;
+            }
+            claim::claim(unit, lanes, capacity).await
+        })
+    });
+    turn.await
 }
