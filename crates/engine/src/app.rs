@@ -104,6 +104,12 @@ impl App {
         self.0.shared.settings.maintenance.batch
     }
 
+    /// The same for fan-out and cleanup, which write scattered indexes and so take far longer for
+    /// each row. On SQLite every submission waits for the transaction before it.
+    pub(crate) fn scattered_batch(&self) -> usize {
+        self.batch().div_ceil(4)
+    }
+
     pub(crate) fn moment(&self, now: Timestamp) -> Moment<'_> {
         Moment { policies: &self.0.policies, now, entropy: self.ports().entropy.as_ref() }
     }

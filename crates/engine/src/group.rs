@@ -10,7 +10,7 @@ use crate::app::UnitOfWork;
 use crate::{App, Error, MAX_BATCH, Result};
 
 /// Beyond this many waiting items, callers are turned away rather than kept in memory.
-const MOST_WAITING: usize = 10 * MAX_BATCH;
+const MOST_WAITING: usize = 4 * MAX_BATCH;
 
 /// Items of one kind on their way into the store.
 pub(crate) struct Group<I, O>(Arc<Mutex<Line<I, O>>>);

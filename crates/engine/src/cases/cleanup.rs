@@ -47,7 +47,7 @@ impl App {
                 Box::pin(async move {
                     Ok(unit
                         .rows
-                        .expiring(unit.app.key(), what, until, after, unit.app.batch())
+                        .expiring(unit.app.key(), what, until, after, unit.app.scattered_batch())
                         .await?)
                 })
             });

@@ -22,7 +22,7 @@ pub(super) async fn idle(rig: &Rig, table: &mut Table) -> Result<()> {
     let before = server.processor_seconds()?;
     sleep(STRETCH).await;
     let share = (server.processor_seconds()? - before) / STRETCH.as_secs_f64();
-    table.put("Idle, MiB", server.resident_mebibytes()?.round());
+    table.put("Idle, MiB", format_args!("{:.1}", server.resident_mebibytes()?));
     table.put("Idle, % of a core", format_args!("{:.2}", share * 100.0));
     server.stop().await.map(drop)
 }
