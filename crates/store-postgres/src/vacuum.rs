@@ -14,7 +14,11 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::error::describe;
 use crate::schema::Schema;
 
-const DEAD_ROWS: usize = 200_000;
+const DEAD_ROWS: usize = 4000;
+/// A vacuum reads the whole of each index, so on a long backlog it must come less often. After each
+/// there is a rest this many times as long.
+const REST: u32 = 15;
+const LONGEST_REST: Duration = Duration::from_secs(60);
 const LONGEST_RUN: Duration = Duration::from_secs(600);
 
 pub(crate) struct Vacuum {
@@ -50,6 +54,7 @@ impl Vacuum {
 }
 
 async fn run(options: Arc<PgConnectOptions>, statement: SqlStr) {
+    let start = tokio::time::Instant::now();
     let vacuum = async {
         let mut connection = PgConnection::connect_with(&options).await?;
         connection.execute(sqlx::raw_sql(statement)).await?;
@@ -58,4 +63,5 @@ async fn run(options: Arc<PgConnectOptions>, statement: SqlStr) {
     if let Ok(Err(error)) = tokio::time::timeout(LONGEST_RUN, vacuum).await {
         tracing::debug!(error = describe(&error), "could not vacuum the open deliveries");
     }
+    tokio::time::sleep((start.elapsed() * REST).min(LONGEST_REST)).await;
 }
