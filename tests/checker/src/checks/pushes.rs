@@ -65,7 +65,9 @@ fn check_push(case: &mut Case<'_>, push: &Push, claim: Span) {
     {
         case.report(Rule::StopIgnored, format!("the push at {at} was claimed {why}"));
     }
-    if !track.devices(claim).iter().any(|device| device.token.possibly(claim, Some(push.token))) {
+    // A claim is dated from the start of its transaction, and reads the device some time later.
+    let read = Span::new(claim.began, claim.ended.max(at));
+    if !track.devices(claim).iter().any(|device| device.token.possibly(read, Some(push.token))) {
         let detail = format!("the push at {at} went to {:?}, not its device's token", push.token);
         case.report(Rule::WrongOwner, detail);
     }
