@@ -44,8 +44,14 @@ pub(super) fn file(folder: &Path, name: &str) -> Result<String, InvalidValue> {
 /// Follows `env:NAME` and `file:PATH`, and drops the space around the result.
 pub(super) fn resolve(folder: &Path, written: &str) -> Result<String, InvalidValue> {
     let text = match written.trim().split_once(':') {
-        Some(("env", name)) => variable(name.trim())?,
-        Some(("file", name)) => file(folder, name)?,
+        Some((kind, name)) if kind.eq_ignore_ascii_case("env") => variable(name.trim())?,
+        Some((kind, name)) if kind.eq_ignore_ascii_case("file") => file(folder, name)?,
+        // Taken as it stands, this would be a key that anyone could guess.
+        _ if is_placeholder(written.trim()) => {
+            return Err(InvalidValue::new(
+                "is a placeholder that nothing filled in; write env:NAME",
+            ));
+        }
         _ => written.to_owned(),
     };
     match text.trim() {
@@ -54,11 +60,37 @@ pub(super) fn resolve(folder: &Path, written: &str) -> Result<String, InvalidVal
     }
 }
 
+fn is_placeholder(text: &str) -> bool {
+    let between = |open, close| text.starts_with(open) && text.ends_with(close);
+    between("${", "}")
+        || between("{{", "}}")
+        || text.strip_prefix('$').is_some_and(is_variable_name)
+}
+
+fn is_variable_name(name: &str) -> bool {
+    name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'))
+}
+
 fn variable(name: &str) -> Result<String, InvalidValue> {
     std::env::var(name).map_err(|_| {
         // Anything else may be the secret itself, put there by a template.
-        let looks_like_a_name = name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
-        let which = if looks_like_a_name { format!(", {name},") } else { String::new() };
+        let which = if is_variable_name(name) { format!(", {name},") } else { String::new() };
         InvalidValue::new(format!("names an environment variable{which} that is not set to text"))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_placeholder_is_never_taken_for_the_secret() {
+        let read = |written| resolve(Path::new("."), written).ok();
+        for written in ["${ADMIN_KEY}", " $ADMIN_KEY", "{{ admin_key }}", "ENV:PUSHWELL_NOT_SET"] {
+            assert_eq!(read(written), None, "{written}");
+        }
+        for written in ["$2b$12$abc", r#"{"a":{"b":1}}"#] {
+            assert_eq!(read(written).as_deref(), Some(written));
+        }
+    }
 }
