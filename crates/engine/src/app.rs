@@ -8,7 +8,7 @@ use pushwell_domain::ports::push::PushAdapter;
 use pushwell_domain::ports::store::{Access, AppLock, BoxFuture};
 use pushwell_domain::records::AppKey;
 use pushwell_domain::rules::{Moment, Policies};
-use pushwell_domain::{AppName, Provider, Timestamp};
+use pushwell_domain::{AppName, Invalid, Provider, Timestamp};
 use tokio::sync::Notify;
 
 use crate::cases::{Registrations, Submissions};
@@ -116,6 +116,15 @@ impl App {
 
     pub(crate) fn adapter(&self, provider: &Provider) -> Result<&Arc<dyn PushAdapter>> {
         self.0.adapters.get(provider).ok_or_else(|| Error::ProviderNotConfigured(provider.clone()))
+    }
+
+    /// Refuses a misspelt provider, which as a filter would match nothing and look like good news.
+    pub(crate) fn check_provider(&self, provider: Option<&Provider>) -> Result<()> {
+        if provider.is_some_and(|name| !name.is_built_in() && self.adapter(name).is_err()) {
+            let problem = "must be apns, fcm, expo, web or the name of one of this app's adapters";
+            return Err(Invalid::new("provider", problem).into());
+        }
+        Ok(())
     }
 
     pub(crate) async fn sleep(&self, duration: Duration) {

@@ -51,6 +51,11 @@ async fn v1_a_token_is_one_devices_in_each_app_and_provider(rig: Rig) {
     let unknown = Registration::new(of("pigeon"), Token::new("token-4"));
     let refusal = rig.app.register_device(of("ada"), of("loft"), unknown).await;
     assert_eq!(refusal, Err(Error::ProviderNotConfigured(of("pigeon"))));
+
+    let mut redrive = pushwell_engine::Redrive::default();
+    redrive.provider = Some(of("apn"));
+    let refusal = rig.app.redrive(redrive).await;
+    assert!(matches!(refusal, Err(Error::Invalid(invalid)) if invalid.field() == "provider"));
 }
 
 async fn v2_open_deliveries_follow_a_new_token_to_any_provider(rig: Rig) {

@@ -60,7 +60,9 @@ fn forbid(caller: &Caller) -> Problem {
         Caller::Recipient(..) => {
             "an access token reaches only its own recipient's devices, preferences and history"
         }
-        Caller::Admin => "this needs an app's API key; the admin key opens only the metrics",
+        Caller::Admin => {
+            "this needs an app's API key; the admin key opens only the dashboard and the metrics"
+        }
     })
 }
 

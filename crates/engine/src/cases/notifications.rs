@@ -60,6 +60,7 @@ impl App {
         query: DeliveryQuery,
         page: &PageRequest,
     ) -> Result<Page<DeliveryView>> {
+        self.check_provider(query.provider.as_ref())?;
         let filter =
             DeliveryFilter { state: query.state, code: query.code, provider: query.provider };
         self.read((filter, page.window()?), |unit, (filter, window)| {

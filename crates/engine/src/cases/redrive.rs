@@ -28,6 +28,7 @@ impl App {
     /// Makes a new delivery for each failed one that a submission would still get, and says how
     /// many that was. A failed delivery is redriven once.
     pub async fn redrive(&self, redrive: Redrive) -> Result<u64> {
+        self.check_provider(redrive.provider.as_ref())?;
         let filter = DeliveryFilter {
             state: Some(State::Failed),
             code: redrive.code,
