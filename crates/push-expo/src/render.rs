@@ -89,6 +89,8 @@ pub(crate) fn render(message: &Message, to: &str, deadline: Timestamp) -> Result
     let (content, is_visible) = (&message.content, message.content.is_visible());
     let patch = patch_for(message, &Provider::EXPO, OVERRIDES)?;
     let tag = message.tag();
+    // Expo passes `high` on as APNs priority 10, which is an error for a background push.
+    let is_urgent = content.priority == Priority::High && !content.background;
     message.fit(&Provider::EXPO, LIMIT, |body| {
         let image = message.text.image.as_deref().filter(|_| is_visible);
         let mut json = to_json(&ExpoMessage {
@@ -97,7 +99,7 @@ pub(crate) fn render(message: &Message, to: &str, deadline: Timestamp) -> Result
             body,
             data: message,
             expiration: deadline.seconds(),
-            priority: if content.priority == Priority::Normal { "normal" } else { "high" },
+            priority: if is_urgent { "high" } else { "normal" },
             collapse_id: content.collapse_key.as_deref(),
             tag: tag.as_deref().filter(|_| is_visible),
             sound: message.sound(),
