@@ -8,7 +8,8 @@
 //!
 //! [`records`], [`rules`], [`ports::store`], [`ports::queue`], [`ports::cipher`] and
 //! [`ports::webhook`] join Pushwell's own crates to each other. They grow with the product and are
-//! outside the stability promise. Everything else keeps working in every later release.
+//! outside the stability promise. Everything else, and whatever the `pushwell` crate re-exports,
+//! keeps working in every later release.
 
 mod content;
 pub mod delivery;

@@ -1,5 +1,7 @@
 //! Pushwell's adapter for the Apple Push Notification service: HTTP/2 with a signed provider
 //! token, in the production and sandbox environments.
+//!
+//! Only the settings, which the `pushwell` crate re-exports, are inside the stability promise.
 
 mod adapter;
 mod classify;

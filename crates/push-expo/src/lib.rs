@@ -1,4 +1,6 @@
 //! Pushwell's adapter for Expo's push service: batches, tickets and receipts.
+//!
+//! Only the settings, which the `pushwell` crate re-exports, are inside the stability promise.
 
 mod adapter;
 mod api;

@@ -1,4 +1,6 @@
 //! Pushwell's adapter for Firebase Cloud Messaging: the HTTP v1 API, with a service account.
+//!
+//! Only the settings, which the `pushwell` crate re-exports, are inside the stability promise.
 
 mod access;
 mod adapter;

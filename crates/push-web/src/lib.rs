@@ -1,5 +1,7 @@
 //! Pushwell's adapter for Web Push: delivery (RFC 8030), encryption (RFC 8291) and VAPID
 //! (RFC 8292).
+//!
+//! Only the settings, which the `pushwell` crate re-exports, are inside the stability promise.
 
 mod adapter;
 mod classify;

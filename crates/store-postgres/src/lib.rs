@@ -3,6 +3,8 @@
 //! [`PostgresStore`] keeps everything in one schema, and any number of processes may share it. It
 //! leaves no state in a session, so it works through PgBouncer in transaction mode (see
 //! [`PostgresSettings::pgbouncer`]). [`PostgresStore::within`] joins a transaction of your own.
+//!
+//! This crate joins Pushwell's own parts, and is outside the stability promise.
 
 mod doorbell;
 mod error;

@@ -1,5 +1,7 @@
 //! Wide stops. A pause, a resolution or a cancelled broadcast writes one marker, however much it
 //! stops. The gate applies those markers wherever a delivery is claimed, settled or read.
+//!
+//! A new kind of marker must also be known to each store's `overdue`, which finds rows to sweep.
 
 use std::collections::BTreeMap;
 
