@@ -38,6 +38,7 @@ async fn every_field_has_its_place() {
     assert_eq!(got, expected);
     let got = sender.deliver(message(&json!({"background": true}))).await.json;
     assert_eq!((&got["contentAvailable"], got.get("sound")), (&json!(true), None));
+    assert_eq!(got["priority"], "normal");
 }
 
 #[tokio::test]
