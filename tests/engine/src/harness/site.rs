@@ -1,6 +1,6 @@
 //! A fresh database, and ways to look into it that go round the store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -115,8 +115,25 @@ fn sqlite_tables(connection: &Connection) -> BTreeMap<String, Vec<String>> {
 fn postgres_tables(dump: &str) -> BTreeMap<String, Vec<String>> {
     let table = |block: &str| {
         let name = block.split(['.', ' ']).nth(1).unwrap().to_owned();
-        let rows = block.lines().skip(1).take_while(|line| *line != "\\.");
-        (name, rows.map(str::to_owned).collect())
+        let (heading, rows) = block.split_once('\n').unwrap();
+        let rows = rows.lines().take_while(|line| *line != "\\.");
+        let rows = match name.as_str() {
+            "tallies" => without_shards(heading, rows),
+            _ => rows.map(str::to_owned).collect(),
+        };
+        (name, rows)
     };
     dump.split("\nCOPY ").skip(1).map(table).collect()
+}
+
+/// One row for each tally. Postgres keeps one for each connection that has added to it, and which
+/// connection a transaction gets is chance.
+fn without_shards<'a>(heading: &str, rows: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let columns: Vec<_> = heading.split(['(', ')']).nth(1).unwrap().split(", ").collect();
+    let tally = |row: &str| {
+        let values = columns.iter().zip(row.split('\t'));
+        let kept = values.filter(|(column, _)| !["shard", "count"].contains(column));
+        kept.map(|(_, value)| value).collect::<Vec<_>>().join("\t")
+    };
+    rows.map(tally).collect::<BTreeSet<_>>().into_iter().collect()
 }
