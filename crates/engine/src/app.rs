@@ -118,9 +118,14 @@ impl App {
         self.0.adapters.get(provider).ok_or_else(|| Error::ProviderNotConfigured(provider.clone()))
     }
 
+    /// Whether the name means anything, even if this app is not configured for it.
+    pub(crate) fn knows(&self, provider: &Provider) -> bool {
+        provider.is_built_in() || self.0.adapters.contains_key(provider)
+    }
+
     /// Refuses a misspelt provider, which as a filter would match nothing and look like good news.
     pub(crate) fn check_provider(&self, provider: Option<&Provider>) -> Result<()> {
-        if provider.is_some_and(|name| !name.is_built_in() && self.adapter(name).is_err()) {
+        if provider.is_some_and(|name| !self.knows(name)) {
             let problem = "must be apns, fcm, expo, web or the name of one of this app's adapters";
             return Err(Invalid::new("provider", problem).into());
         }

@@ -37,14 +37,6 @@ impl Statement {
     }
 }
 
-/// The keys in rising order, each once.
-pub(crate) fn distinct<T: Ord>(keys: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut keys: Vec<T> = keys.into_iter().collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
-}
-
 /// A `SELECT` of the rows whose columns are the arrays in these parameters. For 15 columns it takes
 /// a sixth of the time of `FROM unnest(…)`, which first copies each array into a table.
 macro_rules! unnest {

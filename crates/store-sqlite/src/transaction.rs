@@ -1,6 +1,6 @@
 //! An open transaction, and the few ways in which `rows` runs statements in it.
 
-use pushwell_domain::ports::store::{Access, StoreError, StoreResult, Transaction};
+use pushwell_domain::ports::store::{Access, StoreError, StoreResult, Transaction, distinct};
 use rusqlite::{Connection, Statement};
 
 use crate::error::{store_error, unavailable};
@@ -147,14 +147,6 @@ impl Drop for SqliteTransaction<'_> {
             tracing::warn!(%error, "a transaction could not be rolled back");
         }
     }
-}
-
-/// The distinct ones of `keys`, in rising order.
-pub(crate) fn distinct<K: Ord>(keys: impl IntoIterator<Item = K>) -> Vec<K> {
-    let mut keys: Vec<K> = keys.into_iter().collect();
-    keys.sort_unstable();
-    keys.dedup();
-    keys
 }
 
 fn query<T: Decode>(

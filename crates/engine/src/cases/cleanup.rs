@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use pushwell_domain::ports::store::{Expiring, Reseal};
+use pushwell_domain::ports::store::{Expiring, Reseal, distinct};
 use pushwell_domain::records::{ContentId, Inbox, Phase, Place, Position, RecipientKey};
 use pushwell_domain::rules::{accept, content, events, retention};
 use pushwell_domain::{BroadcastId, Timestamp};
 
 use crate::error::Attempted;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 use crate::view::Cleaned;
 use crate::{App, Engine, Result};
 

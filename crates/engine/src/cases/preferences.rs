@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use pushwell_domain::delivery::{Event, Stop};
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::rules::preferences;
 use pushwell_domain::{Json, Preferences, RecipientId};
 
 use super::only;
 use crate::error::Attempted;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 use crate::{App, Result};
 
 impl App {

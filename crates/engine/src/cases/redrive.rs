@@ -1,13 +1,13 @@
 //! Sending failed deliveries again, at an operator's word.
 
 use pushwell_domain::delivery::{Code, State};
-use pushwell_domain::ports::store::DeliveryFilter;
+use pushwell_domain::ports::store::{DeliveryFilter, distinct};
 use pushwell_domain::records::{Delivery, DeliveryRef, Notification};
 use pushwell_domain::rules::release;
 use pushwell_domain::{Provider, Timestamp};
 
 use crate::error::Attempted;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 use crate::{App, Result};
 
 /// Which failed deliveries to send again. The default is all that may be.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{Fingerprint, Place, RecipientKey, RouteKey};
 use pushwell_domain::rules::devices::{self, Enrolment, Registry};
 use pushwell_domain::{DeviceId, Provider, RecipientId, Registration};
@@ -10,7 +11,7 @@ use pushwell_domain::{DeviceId, Provider, RecipientId, Registration};
 use super::only;
 use crate::error::{Abort, Attempted};
 use crate::group::Group;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 use crate::vault::Purpose;
 use crate::view::{DeviceView, Registered};
 use crate::{App, Result};

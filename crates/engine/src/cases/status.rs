@@ -2,12 +2,12 @@
 
 use pushwell_domain::Timestamp;
 use pushwell_domain::delivery::State;
-use pushwell_domain::ports::store::OpenCount;
+use pushwell_domain::ports::store::{OpenCount, distinct};
 use pushwell_domain::records::Tally;
 use pushwell_domain::rules::events;
 
 use crate::error::Attempted;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 use crate::view::{OpenCounts, OutcomeCount, RouteStatus, RouteView, Status};
 use crate::{App, Result};
 

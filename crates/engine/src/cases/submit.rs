@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use pushwell_domain::ports::store::{AppLock, Transaction};
+use pushwell_domain::ports::store::{AppLock, Transaction, distinct};
 use pushwell_domain::records::{
     ContentId, DeliveryRef, Fingerprint, Notification, Phase, Place, RecipientKey, Sealed,
 };
@@ -19,7 +19,7 @@ use uuid::Uuid;
 use super::{check_count, only};
 use crate::error::{Abort, Attempted};
 use crate::group::Group;
-use crate::unit::{Addressees, Arrival, Names, Unit, distinct};
+use crate::unit::{Addressees, Arrival, Names, Unit};
 use crate::vault::Purpose;
 use crate::view::{NotificationView, Submitted};
 use crate::{App, Error, Result, telemetry};
@@ -158,10 +158,7 @@ impl App {
         content: &Arc<Content>,
         accepted: &Accepted,
     ) -> Result<(), Invalid> {
-        let unknown = |provider: &&pushwell_domain::Provider| {
-            !provider.is_built_in() && self.adapter(provider).is_err()
-        };
-        if let Some(provider) = content.overrides.keys().find(unknown) {
+        if let Some(provider) = content.overrides.keys().find(|provider| !self.knows(provider)) {
             return Err(Invalid::new(format!("overrides.{provider}"), "is not a provider"));
         }
         // Stand-ins of the right length for what differs from device to device.

@@ -1,10 +1,10 @@
 //! Topics: named sets of recipients.
 
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::RecipientKey;
 use pushwell_domain::{Invalid, RecipientId, Topic};
 
 use super::check_count;
-use crate::unit::distinct;
 use crate::{App, Page, PageRequest, Result};
 
 impl App {

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{Delivery, DeviceKey, Notification, RecipientKey};
 use pushwell_domain::rules::gate::Gate;
 use pushwell_domain::{DeviceId, RecipientId};
 
-use super::{Unit, distinct};
+use super::Unit;
 use crate::error::Attempted;
 use crate::view::{DeliveryView, NotificationView};
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{
     ContentId, Delivery, Device, DeviceKey, Fingerprint, Notification, RecipientKey,
 };
@@ -11,7 +12,7 @@ use pushwell_domain::rules::preferences;
 use pushwell_domain::rules::release::Addressee;
 use pushwell_domain::{BroadcastId, Content, NotificationId, Preferences, RecipientId};
 
-use super::{Unit, distinct};
+use super::Unit;
 use crate::Error;
 use crate::error::Attempted;
 

@@ -112,11 +112,3 @@ impl Aftermath {
         }
     }
 }
-
-/// The distinct values, in order: the form in which keys go to the store.
-pub(crate) fn distinct<T: Ord>(values: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut values: Vec<T> = values.into_iter().collect();
-    values.sort_unstable();
-    values.dedup();
-    values
-}

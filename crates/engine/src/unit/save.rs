@@ -2,6 +2,7 @@
 
 use pushwell_domain::delivery::{Event, State};
 use pushwell_domain::ports::queue::QueueEntry;
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{
     ContentId, Delivery, Notification, RecipientKey, Route, RouteHealth, Webhook, WebhookEvent,
 };
@@ -9,7 +10,7 @@ use pushwell_domain::rules::devices::Registry;
 use pushwell_domain::rules::{events, retention};
 use serde::Serialize;
 
-use super::{Unit, distinct};
+use super::Unit;
 use crate::error::Attempted;
 use crate::view::{DeviceView, RouteView};
 

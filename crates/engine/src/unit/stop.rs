@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use pushwell_domain::delivery::Event;
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{Delivery, Notification, Place};
 use pushwell_domain::rules::accept::Prints;
 use pushwell_domain::rules::{content, stop};
 
-use super::{Arrival, Unit, distinct};
+use super::{Arrival, Unit};
 use crate::error::Attempted;
 
 impl Unit<'_> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use pushwell_domain::delivery::{Effect, Event};
 use pushwell_domain::ports::push::Push;
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{
     Delivery, DeliveryRef, Device, Lane, RecipientKey, Route, RouteKey,
 };
@@ -13,7 +14,7 @@ use pushwell_domain::{Badge, Content, Preferences, Token};
 
 use super::claim::Claimed;
 use crate::error::Attempted;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 use crate::{App, Result, telemetry};
 
 /// What a worker remembers of an attempt, to settle it by.

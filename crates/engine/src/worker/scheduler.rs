@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{Broadcast, Lane, Notification, Phase, Position, RouteKey};
 use pushwell_domain::rules::fan_out::{self, Backlog};
 use pushwell_domain::{BroadcastId, NotificationId};
 
 use super::{POLL, or_log};
 use crate::error::Attempted;
-use crate::unit::{Arrival, Unit, distinct};
+use crate::unit::{Arrival, Unit};
 use crate::{App, Result};
 
 /// The first wait for delivery to catch up with a broadcast. It doubles while that takes.

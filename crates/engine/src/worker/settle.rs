@@ -2,13 +2,14 @@
 //! is simply repeated.
 
 use pushwell_domain::delivery::{Effect, Event, Failure, Outcome, Report, State, TokenStanding};
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{Delivery, RevokedReason, Route, RouteHealth, RouteKey};
 use pushwell_domain::rules::devices::{self, Registry};
 use pushwell_domain::rules::health;
 
 use super::attempt::{Answer, Ended};
 use crate::error::Attempted;
-use crate::unit::{Unit, distinct};
+use crate::unit::Unit;
 
 /// Applies the results, and returns the replies that were news, for their routes to be judged by.
 pub(super) async fn settle<'e>(

@@ -1,9 +1,10 @@
 //! A delivery's columns, which are the same in the open table and the finished one.
 
 use pushwell_domain::delivery::{Lifecycle, Ticket};
+use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{Delivery, DeliveryRef, decode_log, encode_log};
 
-use crate::statement::{Statement, distinct};
+use crate::statement::Statement;
 use crate::values::{Columns, FreeText, FromColumns};
 
 /// The columns that can change while a delivery is open.

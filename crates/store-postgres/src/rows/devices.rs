@@ -1,9 +1,9 @@
 use async_trait::async_trait;
-use pushwell_domain::ports::store::{DeviceRows, StoreResult};
+use pushwell_domain::ports::store::{DeviceRows, StoreResult, distinct};
 use pushwell_domain::records::{Device, DeviceKey, Fingerprint, RecipientKey, Revocation};
 use pushwell_domain::{Locale, TimeZone};
 
-use crate::statement::{distinct, sql, unnest};
+use crate::statement::{sql, unnest};
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FreeText, FromColumns};
 

@@ -1,9 +1,9 @@
 use async_trait::async_trait;
 use pushwell_domain::Timestamp;
-use pushwell_domain::ports::store::{MarkRows, StoreResult};
+use pushwell_domain::ports::store::{MarkRows, StoreResult, distinct};
 use pushwell_domain::records::{AppKey, CollapseMark, Fingerprint, RecipientKey, Resolution};
 
-use crate::statement::{distinct, sql};
+use crate::statement::sql;
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FromColumns};
 

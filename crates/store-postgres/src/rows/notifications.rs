@@ -1,5 +1,7 @@
 use async_trait::async_trait;
-use pushwell_domain::ports::store::{Expiring, Listing, NotificationRows, Shelf, StoreResult};
+use pushwell_domain::ports::store::{
+    Expiring, Listing, NotificationRows, Shelf, StoreResult, distinct,
+};
 use pushwell_domain::records::{
     AppKey, Fingerprint, Inbox, Notification, Position, RecipientKey, Resolution, decode_skips,
     encode_skips,
@@ -7,7 +9,7 @@ use pushwell_domain::records::{
 use pushwell_domain::{NotificationId, Timestamp};
 use uuid::Uuid;
 
-use crate::statement::{Statement, distinct, sql, unnest};
+use crate::statement::{Statement, sql, unnest};
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FromColumns};
 

@@ -1,9 +1,9 @@
 use async_trait::async_trait;
 use pushwell_domain::RecipientId;
-use pushwell_domain::ports::store::{RecipientRows, StoreError, StoreResult};
+use pushwell_domain::ports::store::{RecipientRows, StoreError, StoreResult, distinct};
 use pushwell_domain::records::{AppKey, Recipient, RecipientKey};
 
-use crate::statement::{distinct, sql};
+use crate::statement::sql;
 use crate::transaction::PostgresTransaction;
 use crate::values::{Columns, FromColumns};
 

@@ -1,9 +1,9 @@
 use async_trait::async_trait;
 use pushwell_domain::Topic;
-use pushwell_domain::ports::store::{StoreResult, TopicRows};
+use pushwell_domain::ports::store::{StoreResult, TopicRows, distinct};
 use pushwell_domain::records::{AppKey, Recipient, RecipientKey};
 
-use crate::statement::{distinct, sql};
+use crate::statement::sql;
 use crate::transaction::PostgresTransaction;
 
 #[async_trait]

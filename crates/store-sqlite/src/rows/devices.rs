@@ -1,12 +1,12 @@
 use async_trait::async_trait;
 use pushwell_domain::Render;
-use pushwell_domain::ports::store::{DeviceRows, StoreResult};
+use pushwell_domain::ports::store::{DeviceRows, StoreResult, distinct};
 use pushwell_domain::records::{
     Device, DeviceKey, Fingerprint, RecipientKey, Revocation, RevokedReason,
 };
 
 use crate::sql::{Bind, Columns, Decode, Parameters};
-use crate::transaction::{SqliteTransaction, distinct};
+use crate::transaction::SqliteTransaction;
 
 macro_rules! columns {
     () => {

@@ -1,10 +1,10 @@
 use async_trait::async_trait;
 use pushwell_domain::RecipientId;
-use pushwell_domain::ports::store::{RecipientRows, StoreResult};
+use pushwell_domain::ports::store::{RecipientRows, StoreResult, distinct};
 use pushwell_domain::records::{AppKey, Recipient, RecipientKey};
 
 use crate::sql::{Columns, Decode};
-use crate::transaction::{SqliteTransaction, distinct};
+use crate::transaction::SqliteTransaction;
 
 #[async_trait]
 impl RecipientRows for SqliteTransaction<'_> {

@@ -128,6 +128,14 @@ pub trait Transaction:
 {
 }
 
+/// The keys in rising order, each once: the order in which rows are looked up and locked.
+pub fn distinct<K: Ord>(keys: impl IntoIterator<Item = K>) -> Vec<K> {
+    let mut keys: Vec<K> = keys.into_iter().collect();
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}
+
 /// Why the store did not do as asked. The text never holds a row's values or a password.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum StoreError {
