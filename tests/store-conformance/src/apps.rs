@@ -1,4 +1,4 @@
-use pushwell_domain::delivery::Code;
+use pushwell_domain::delivery::{Failure, Report};
 use pushwell_domain::ports::store::AppLock;
 use pushwell_domain::records::{AppState, Hold, Route, RouteFault, RouteHealth};
 use pushwell_domain::{PauseMode, Provider};
@@ -62,15 +62,11 @@ async fn a_route_is_made_once_and_listed_by_key(rows: Rows<'_>, world: World) ->
 }
 
 async fn health_is_kept_for_each_route(rows: Rows<'_>, world: World) -> Outcome {
+    let report = Report::failed(Failure::BadCredentials).with_status(403).with_reason(AWKWARD);
     let health = RouteHealth {
         failures: 5,
         hold: Some(Hold { since: at(1), probe_at: at(2), probes: 3 }),
-        last_fault: Some(RouteFault {
-            at: at(4),
-            code: Code::BadCredentials,
-            http_status: Some(403),
-            reason: Some(AWKWARD.to_owned()),
-        }),
+        last_fault: Some(RouteFault::new(&report, at(4))),
     };
     rows.save_route(world.route, &health).await?;
     rows.ensure_route(world.app, &Provider::FCM, "").await?;

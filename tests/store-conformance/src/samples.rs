@@ -186,8 +186,8 @@ impl World {
             stopped: Some((Stop::Superseded, at(7))),
             withdrawn: true,
             skipped: vec![
-                Skip { device_id: Some(name(AWKWARD)), reason: SkipReason::DeviceMuted },
-                Skip { device_id: None, reason: SkipReason::CategoryMuted },
+                Skip::new(Some(name(AWKWARD)), SkipReason::DeviceMuted),
+                Skip::new(None, SkipReason::CategoryMuted),
             ],
         }
     }

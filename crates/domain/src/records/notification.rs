@@ -108,12 +108,20 @@ named_enum! {
 
 /// Why a device, or every device, got no delivery.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Skip {
     /// The device, if the reason concerns only one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub device_id: Option<DeviceId>,
     /// Why.
     pub reason: SkipReason,
+}
+
+impl Skip {
+    /// A skip of this device, or with none of them all.
+    pub fn new(device_id: Option<DeviceId>, reason: SkipReason) -> Self {
+        Self { device_id, reason }
+    }
 }
 
 named_enum! {

@@ -1,7 +1,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::RouteKey;
-use crate::delivery::Code;
+use crate::delivery::{Code, Report};
 use crate::{Provider, Timestamp};
 
 /// One app's way to one environment of one provider.
@@ -53,6 +53,7 @@ pub struct Hold {
 
 /// A failure that counts against a route.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RouteFault {
     /// When it was recorded.
     pub at: Timestamp,
@@ -62,4 +63,16 @@ pub struct RouteFault {
     pub http_status: Option<u16>,
     /// The provider's reason, if it is one of its documented constants.
     pub reason: Option<String>,
+}
+
+impl RouteFault {
+    /// What is kept of `report`, which was recorded `at` that time.
+    pub fn new(report: &Report, at: Timestamp) -> Self {
+        Self {
+            at,
+            code: report.outcome.code(),
+            http_status: report.http_status,
+            reason: report.reason.map(str::to_owned),
+        }
+    }
 }

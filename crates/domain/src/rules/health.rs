@@ -18,12 +18,7 @@ pub fn observe(health: &mut RouteHealth, report: &Report, policy: &DeliveryPolic
             if !report.isolated =>
         {
             health.failures = health.failures.saturating_add(1);
-            health.last_fault = Some(RouteFault {
-                at: now,
-                code: report.outcome.code(),
-                http_status: report.http_status,
-                reason: report.reason.map(str::to_owned),
-            });
+            health.last_fault = Some(RouteFault::new(report, now));
             if health.failures >= policy.hold_after {
                 health.hold.get_or_insert(Hold {
                     since: now,

@@ -21,11 +21,11 @@ fn d9_the_twentieth_failure_holds_the_route_and_later_ones_do_not_move_the_probe
         health::observe(&mut route, &report, &policy, at(now));
         assert_eq!(route.hold, (now >= 0).then_some(hold(30_000, 0)));
     }
-    let reason = Some("Forbidden".to_owned());
-    let last_fault =
-        Some(RouteFault { at: at(1), code: Code::BadCredentials, http_status: Some(403), reason });
     health::release(&mut route);
-    assert_eq!(route, RouteHealth { failures: 0, hold: None, last_fault });
+    assert_eq!((route.failures, route.hold), (0, None));
+    let RouteFault { at: when, code, http_status, reason, .. } = route.last_fault.unwrap();
+    assert_eq!((when, code), (at(1), Code::BadCredentials));
+    assert_eq!((http_status, reason.as_deref()), (Some(403), Some("Forbidden")));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use pushwell_domain::rules::retention;
 use crate::support::*;
 
 fn released(inbox: Inbox) -> Notification {
-    let skipped = vec![Skip { device_id: None, reason: SkipReason::NoDevices }];
+    let skipped = vec![Skip::new(None, SkipReason::NoDevices)];
     Notification { phase: Phase::Released, inbox, skipped, ..notification() }
 }
 

@@ -93,7 +93,7 @@ fn a3_erasure_leaves_only_a_tombstone_that_still_holds_a_key() {
         only_device: Some(DeviceKey(1)),
         read_at: Some(at(1)),
         resolved_at: Some(at(1)),
-        skipped: vec![Skip { device_id: Some(parse("phone")), reason: SkipReason::DeviceMuted }],
+        skipped: vec![Skip::new(Some(parse("phone")), SkipReason::DeviceMuted)],
         ..unread()
     };
     let tombstone = Notification {
