@@ -8,7 +8,7 @@ use crate::{Category, Locale, QuietHours, TimeZone};
 
 /// A recipient's switches, language and quiet hours. Any switch that is off wins.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Preferences {
     /// Whether notifications enter their history.
@@ -27,7 +27,6 @@ pub struct Preferences {
 
 /// The switches of one category. One that is not set is on.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Switches {
     /// Whether the category enters history.

@@ -13,7 +13,6 @@ const MINUTES_IN_A_DAY: i64 = 24 * 60;
 
 /// A daily stretch of local time in which visible pushes wait. It may run across midnight.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct QuietHours {
     /// The first quiet minute.

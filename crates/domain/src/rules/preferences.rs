@@ -16,10 +16,7 @@ pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Pre
     if let Some(unknown) = changes.keys().find(|name| !fields.contains_key(*name)) {
         return Err(Invalid::new(unknown, "is not a preference"));
     }
-    let merged = known.patched(patch);
-    let mut next: Preferences =
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(merged.text()))
-            .map_err(|error| Invalid::new(error.path().to_string(), problem(error.inner())))?;
+    let mut next = read_strictly(&known.patched(patch))?;
     next.categories.retain(|_, switches| *switches != Switches::default());
     for category in
         next.categories.keys().filter(|category| !current.categories.contains_key(category))
@@ -41,13 +38,28 @@ pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Pre
     }
 }
 
+fn read_strictly(json: &Json) -> Result<Preferences, Invalid> {
+    let (mut text, mut unknown) = (serde_json::Deserializer::from_str(json.text()), None);
+    // In a path, `?` stands for the inside of an `Option`.
+    let mut note = |path: serde_ignored::Path<'_>| {
+        unknown.get_or_insert(path.to_string().replace(".?.", "."));
+    };
+    let read =
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut text, &mut note));
+    match unknown {
+        Some(field) => Err(Invalid::new(field, "is not a preference")),
+        None => {
+            read.map_err(|error| Invalid::new(error.path().to_string(), problem(error.inner())))
+        }
+    }
+}
+
 /// What serde found, without the value or its place in a text that the caller never saw.
 fn problem(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(message, _)| message);
     match message.rsplit_once(", expected ") {
         _ if message.starts_with("must") => message.to_owned(),
-        _ if message.starts_with("unknown field") => "is not a preference".to_owned(),
         Some((_, "a boolean")) => "must be true or false".to_owned(),
         Some((_, "a string")) => "must be a string".to_owned(),
         Some(_) => "must be an object".to_owned(),
@@ -60,7 +72,8 @@ pub fn encode(preferences: &Preferences) -> Option<String> {
     serde_json::to_string(preferences).ok().filter(|_| *preferences != Preferences::DEFAULT)
 }
 
-/// Reads the stored form. A damaged one may have held a mute, so it reads as push switched off.
+/// Reads the stored form, passing over what a later version has added. A damaged one may have held
+/// a mute, so it reads as push switched off.
 pub fn decode(stored: &str) -> Preferences {
     serde_json::from_str(stored).unwrap_or(Preferences { push: false, ..Preferences::DEFAULT })
 }

@@ -43,7 +43,7 @@ fn a_bad_patch_is_refused_with_its_field() {
         (r#"{"locale":7}"#, "locale must be a string"),
         (r#"{"categories":"secret"}"#, "categories must be an object"),
         (r#"{"categories":{"a":{"psuh":true}}}"#, "categories.a.psuh is not a preference"),
-        (r#"{"quiet_hours":{"start":"22:00"}}"#, "quiet_hours is wrong: missing field `end`"),
+        (r#"{"quiet_hours":{"from":"22:00"}}"#, "quiet_hours.from is not a preference"),
         (r#"{"locale":"german!"}"#, "locale must be a language tag, such as de or pt-BR"),
         (r#"{"timezone":"Mars"}"#, "timezone must be an IANA time zone, such as Europe/Lisbon"),
         (r#"{"quiet_hours":{"start":"22:00"}}"#, "quiet_hours is wrong: missing field `end`"),
@@ -58,6 +58,17 @@ fn a_bad_patch_is_refused_with_its_field() {
     ] {
         assert_eq!(patched("{}", change).unwrap_err().to_string(), message);
     }
+}
+
+#[test]
+fn what_a_later_version_stored_mutes_nobody() {
+    let later = r#"{"email":false,"categories":{"news":{"history":false,"email":true}},
+        "timezone":"UTC","quiet_hours":{"start":"22:00","end":"07:00","days":[1]}}"#;
+    let known = r#"{"categories":{"news":{"history":false}},
+        "timezone":"UTC","quiet_hours":{"start":"22:00","end":"07:00"}}"#;
+    let read = pushwell_domain::rules::preferences::decode(later);
+    assert!(read.push);
+    assert_eq!(read, preferences(known));
 }
 
 #[test]
