@@ -10,6 +10,7 @@ cases!(
     an_access_token_stands_for_its_recipient_until_the_instant,
     erasure_ends_access_tokens_for_good,
     an_export_has_everything_but_tokens,
+    an_export_spells_content_as_a_submission_does,
     erasure_leaves_nothing_but_keyed_tombstones,
     erasure_during_an_attempt_leaves_nothing_either,
 );
@@ -79,6 +80,23 @@ async fn an_export_has_everything_but_tokens(rig: Rig) {
     assert_eq!(counts, [2, 2, 5, 5]);
     assert_eq!((&export.topics[..], export.preferences.categories.len()), (&[of("news")][..], 1));
     assert!(!serde_json::to_string(&export).unwrap().contains("token-"));
+}
+
+async fn an_export_spells_content_as_a_submission_does(rig: Rig) {
+    let data = r#"{"order":123456789012345678901234567890}"#;
+    for (sound, badge, spelled) in [
+        (Sound::Named("ding".to_owned()), Badge::Count(3), r#""sound":"ding","badge":3}"#),
+        (Sound::Silent, Badge::Unread, r#""sound":false,"badge":"unread"}"#),
+    ] {
+        let change = |new: &mut Submission| {
+            (new.content.sound, new.content.badge) = (sound.clone(), Some(badge));
+            new.content.data = of::<Json>(data).as_object().unwrap();
+        };
+        rig.notify_with("ada", change).await;
+        let export = serde_json::to_string(&rig.app.export(of("ada")).await.unwrap()).unwrap();
+        let (_, contents) = export.split_once(r#""contents":"#).unwrap();
+        assert!(contents.contains(spelled) && contents.contains(data), "{contents}");
+    }
 }
 
 async fn erasure_leaves_nothing_but_keyed_tombstones(rig: Rig) {

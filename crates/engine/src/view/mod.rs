@@ -2,6 +2,7 @@
 //! serialize. None holds a token.
 
 mod broadcast;
+mod content;
 mod history;
 mod meaning;
 mod notification;

@@ -113,6 +113,7 @@ pub struct Export {
     /// Their notifications, newest first, in history or not.
     pub notifications: Vec<NotificationView>,
     /// The whole content that is still kept for those notifications, by their ids.
+    #[serde(serialize_with = "super::content::as_submitted")]
     pub contents: BTreeMap<NotificationId, Content>,
 }
 
