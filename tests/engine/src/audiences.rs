@@ -13,6 +13,7 @@ cases!(
     a6_a_paced_broadcast_survives_a_crash_and_repeats_nobody,
     a6_a_scheduled_broadcast_reaches_everyone_with_a_device_then,
     a3_a_broadcasts_key_is_the_apps_until_it_lapses,
+    a3_a_repeat_for_another_audience_is_said_to_differ,
     s1_a_cancelled_broadcast_releases_and_sends_no_more,
     topics_are_changed_paged_and_deleted,
     quiet_hours_defer_a_visible_push_in_the_devices_zone,
@@ -122,6 +123,16 @@ async fn a3_a_broadcasts_key_is_the_apps_until_it_lapses(rig: Rig) {
     let listed = rig.app.broadcasts(&all()).await.unwrap().items;
     let listed: Vec<_> = listed.iter().map(|each| (each.id, each.state, each.recipients)).collect();
     assert_eq!(listed, [(second, BroadcastState::Done, 0), (first, BroadcastState::Done, 0)]);
+}
+
+async fn a3_a_repeat_for_another_audience_is_said_to_differ(rig: Rig) {
+    let topic = |name| Audience::Topic(of(name));
+    let mut answers = Vec::new();
+    for audience in [topic("news"), topic("news"), topic("sport"), Audience::Everyone] {
+        let answer = rig.app.submit_broadcast(audience, submission(keyed), None).await.unwrap();
+        answers.push((answer.duplicate, answer.content_differs));
+    }
+    assert_eq!(answers, [(false, false), (true, false), (true, true), (true, true)]);
 }
 
 async fn s1_a_cancelled_broadcast_releases_and_sends_no_more(rig: Rig) {

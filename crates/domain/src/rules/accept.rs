@@ -123,6 +123,11 @@ pub fn holds_key(deduplicate_until: Timestamp, now: Timestamp) -> bool {
     now < deduplicate_until
 }
 
+/// Whether a repeated broadcast says something else than the original, or says it to others.
+pub fn broadcast_differs(original: &Broadcast, repeat: &Broadcast) -> bool {
+    (original.digest, &original.topic) != (repeat.digest, &repeat.topic)
+}
+
 fn release_at(created_at: Timestamp, send_at: Option<Timestamp>) -> Timestamp {
     send_at.map_or(created_at, |send_at| send_at.max(created_at))
 }

@@ -93,7 +93,7 @@ async fn store(
         && let Some(holder) = unit.rows.lock_broadcast_by_key(key).await?
     {
         if accept::holds_key(holder.deduplicate_until, unit.now) {
-            let content_differs = holder.digest != broadcast.digest;
+            let content_differs = accept::broadcast_differs(&holder, broadcast);
             return Ok(BroadcastSubmitted {
                 broadcast: describe(unit, holder).await?,
                 duplicate: true,
