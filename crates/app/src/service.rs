@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use pushwell_domain::AppName;
-use pushwell_engine::view::{Cleaned, Recovered, Rotation};
+use pushwell_domain::{AppName, RecipientId};
+use pushwell_engine::view::{AckEvent, Cleaned, Recovered, Rotation};
 use pushwell_engine::{App, Engine, Error};
 
 use crate::Builder;
@@ -37,6 +37,17 @@ impl Pushwell {
     /// What browsers subscribe with, if `app` sends Web Push.
     pub fn web_public_key(&self, app: &App) -> Option<&str> {
         self.web_public_keys.get(app.name()).map(String::as_str)
+    }
+
+    /// Records what a device says of a push. `ack` is the push's `pushwell_ack`, and is the proof.
+    pub async fn acknowledge(&self, ack: &str, event: AckEvent) -> Result<(), Error> {
+        self.engine.acknowledge(ack, event).await
+    }
+
+    /// The app and the recipient that a token from [`App::issue_access_token`] stands for, if it is
+    /// genuine and still good.
+    pub async fn authenticate(&self, token: &str) -> Result<Option<(App, RecipientId)>, Error> {
+        self.engine.authenticate(token).await
     }
 
     /// Delivers for every app, and runs schedules, webhooks, recovery and cleanup, until `shutdown`
