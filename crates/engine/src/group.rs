@@ -1,7 +1,7 @@
 //! Group commit: callers that arrive while a transaction runs share the next one. Nobody waits on
 //! a timer, so an idle system answers at once.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::oneshot;
@@ -12,13 +12,41 @@ use crate::{App, Error, MAX_BATCH, Result};
 /// Beyond this many waiting items, callers are turned away rather than kept in memory.
 const MOST_WAITING: usize = 4 * MAX_BATCH;
 
+/// A task that commits groups, one after another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// Runs while anyone waits.
+    Main,
+    /// Runs beside it while many do. With one group at a time, callers who each wait for an answer
+    /// move in a convoy, and the store and this process take turns to stand idle.
+    Relief,
+}
+
+impl Role {
+    /// How many waiting callers it takes to start a group.
+    fn fewest_callers(self) -> usize {
+        match self {
+            Self::Main => 1,
+            Self::Relief => 16,
+        }
+    }
+
+    /// How many items fill a group. The relief's are small, so that it adds little memory.
+    fn enough_items(self) -> usize {
+        match self {
+            Self::Main => MAX_BATCH,
+            Self::Relief => 100,
+        }
+    }
+}
+
 /// Items of one kind on their way into the store.
 pub(crate) struct Group<I, O>(Arc<Mutex<Line<I, O>>>);
 
 struct Line<I, O> {
     callers: VecDeque<Caller<I, O>>,
     waiting: usize,
-    flushing: bool,
+    running: BTreeSet<Role>,
 }
 
 struct Caller<I, O> {
@@ -28,7 +56,8 @@ struct Caller<I, O> {
 
 impl<I, O> Default for Group<I, O> {
     fn default() -> Self {
-        Self(Arc::new(Mutex::new(Line { callers: VecDeque::new(), waiting: 0, flushing: false })))
+        let line = Line { callers: VecDeque::new(), waiting: 0, running: BTreeSet::new() };
+        Self(Arc::new(Mutex::new(line)))
     }
 }
 
@@ -50,19 +79,21 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Group<I, O> {
             return Ok(Vec::new());
         }
         let (answer, answered) = oneshot::channel();
-        let idle = {
+        let started = {
             let mut line = self.line();
             if line.waiting + items.len() > MOST_WAITING {
                 return Err(Error::Overloaded);
             }
             line.waiting += items.len();
             line.callers.push_back(Caller { items, answer });
-            !std::mem::replace(&mut line.flushing, true)
+            [Role::Main, Role::Relief]
+                .into_iter()
+                .find(|role| line.has_work_for(*role) && line.running.insert(*role))
         };
-        if idle {
+        if let Some(role) = started {
             // A task of its own, so that a caller who goes away does not take the others along.
             tokio::spawn(
-                Flusher { group: Self(self.0.clone()), done: false }.run(app.clone(), work),
+                Flusher { group: Self(self.0.clone()), role, done: false }.run(app.clone(), work),
             );
         }
         answered.await.unwrap_or_else(|_| {
@@ -73,6 +104,7 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Group<I, O> {
 
 struct Flusher<I, O> {
     group: Group<I, O>,
+    role: Role,
     done: bool,
 }
 
@@ -106,9 +138,12 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Flusher<I, O> {
 
     fn next(&mut self) -> Option<Vec<Caller<I, O>>> {
         let mut line = self.group.line();
-        let callers = line.take(MAX_BATCH);
-        (line.flushing, self.done) = (!callers.is_empty(), callers.is_empty());
-        line.flushing.then_some(callers)
+        if line.has_work_for(self.role) {
+            return Some(line.take(self.role.enough_items()));
+        }
+        line.running.remove(&self.role);
+        self.done = true;
+        None
     }
 }
 
@@ -118,12 +153,16 @@ impl<I, O> Drop for Flusher<I, O> {
         if !self.done {
             let mut line = self.group.line();
             line.take(usize::MAX);
-            line.flushing = false;
+            line.running.remove(&self.role);
         }
     }
 }
 
 impl<I, O> Line<I, O> {
+    fn has_work_for(&self, role: Role) -> bool {
+        self.callers.len() >= role.fewest_callers()
+    }
+
     /// Whole callers from the front, until they have `enough` items.
     fn take(&mut self, enough: usize) -> Vec<Caller<I, O>> {
         let (mut callers, mut items) = (Vec::new(), 0);

@@ -15,6 +15,7 @@ cases!(
     a1_a_commit_whose_answer_is_lost_is_not_acknowledged_and_can_be_repeated,
     a_race_that_is_never_won_ends_as_an_outage,
     too_much_waiting_to_be_stored_is_turned_away,
+    a3_a_crowd_that_needs_two_commits_at_once_keeps_one_notification_a_key,
     d1_nothing_is_sent_under_a_claim_that_is_not_known_to_be_stored,
     d1_a_provider_that_never_answers_times_out,
     d7_results_are_kept_through_an_outage_and_stored_once,
@@ -76,6 +77,30 @@ async fn too_much_waiting_to_be_stored_is_turned_away(rig: Rig) {
     assert_eq!(join_all(waiting).await, vec![Err(outage()); 4]);
     rig.store.mend();
     assert!(batch(1).await.is_ok());
+}
+
+async fn a3_a_crowd_that_needs_two_commits_at_once_keeps_one_notification_a_key(rig: Rig) {
+    let submit = |index: usize| {
+        let key = of(&format!("key-{}", index % 10));
+        rig.app.submit(of("ada"), submission(|_| {}).with_idempotency_key(key))
+    };
+    // The crowd arrives while the first commit is under way.
+    let (lingering, leave) = rig.store.linger();
+    let crowd = async {
+        lingering.await.unwrap();
+        let mut crowd = Box::pin(join_all((1..25).map(submit)));
+        assert!(futures_util::FutureExt::now_or_never(&mut crowd).is_none());
+        drop(leave);
+        crowd.await
+    };
+    let (first, crowd) = tokio::join!(submit(0), crowd);
+
+    let answers: Vec<_> = [first].into_iter().chain(crowd).map(Result::unwrap).collect();
+    for (index, answer) in answers.iter().enumerate() {
+        assert_eq!(answer.notification.id, answers[index % 10].notification.id);
+    }
+    assert_eq!(answers.iter().filter(|answer| !answer.duplicate).count(), 10);
+    assert_eq!(rig.history_ids("ada").await.len(), 10);
 }
 
 async fn d1_nothing_is_sent_under_a_claim_that_is_not_known_to_be_stored(rig: Rig) {

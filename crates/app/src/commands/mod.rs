@@ -143,7 +143,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Arguments { config, log_format, command }: Arguments) -> Outcome {
-    let runtime = tokio::runtime::Runtime::new().map_err(Failure::while_trying("to start"))?;
+    // Everything waits on the store, so its answers must not queue behind a burst of requests.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .event_interval(7)
+        .global_queue_interval(3)
+        .build()
+        .map_err(Failure::while_trying("to start"))?;
     let outcome = runtime.block_on(async {
         let stop = process::stop_on_signal().map_err(Failure::while_trying("to catch signals"))?;
         command.run(&Context::new(config, log_format, stop)).await
