@@ -11,6 +11,7 @@ cases!(
     d9_a_silent_route_delays_no_other,
     d9_a_route_starts_with_twenty_and_opens_up_to_its_concurrency,
     d9_single_notifications_go_before_broadcasts,
+    a_broadcast_larger_than_a_turn_goes_out_with_no_wait,
     d9_a_bad_key_costs_what_was_in_flight_and_the_probes,
     d9_resume_ends_a_hold,
     d9_a_held_route_keeps_no_broadcast_from_the_others,
@@ -57,6 +58,15 @@ async fn d9_single_notifications_go_before_broadcasts(rig: Rig) {
     rig.notify("ada").await;
     rig.providers.speak();
     assert_eq!(rig.tokens().await, ["token-r000", "token-ada", "token-r001", "token-r002"]);
+}
+
+async fn a_broadcast_larger_than_a_turn_goes_out_with_no_wait(rig: Rig) {
+    rig.crowd(900).await;
+    rig.providers.fall_silent(Provider::FCM);
+    rig.broadcast(|_| {}).await;
+    let _worker = rig.worker().await;
+    rig.providers.speak();
+    assert_eq!(rig.pushes().await, 900);
 }
 
 async fn d9_a_bad_key_costs_what_was_in_flight_and_the_probes(rig: Rig) {

@@ -17,6 +17,8 @@ use crate::unit::Unit;
 
 /// Keeps one turn short, however high `concurrency` is set. It is also Expo's limit on receipts.
 const MOST_IN_A_TURN: usize = 1000;
+/// A single notification waits out the turn that it arrives in, and then shares the next.
+const MOST_OF_A_BROADCAST: usize = 400;
 
 /// What a dispatcher has room for.
 pub(super) struct Capacity {
@@ -73,6 +75,11 @@ pub(super) fn allowance(
     throttle
         .allowance(&policies.delivery, policies.traits(&route.provider), now)
         .min(MOST_IN_A_TURN)
+}
+
+/// How much of a turn's `room` on a route may go to one lane.
+pub(super) fn share(lane: Lane, room: usize) -> usize {
+    if lane == Lane::Broadcast { room.min(MOST_OF_A_BROADCAST) } else { room }
 }
 
 pub(super) async fn claim(
@@ -137,11 +144,12 @@ async fn choose(
     {
         let room = allowance(unit.app, route, capacity.throttles.get(&route.key), now).min(most);
         for lane in due.iter().filter(|lane| **lane != Lane::Receipt) {
-            chosen
-                .extend(lock(unit, route.key, *lane, room - chosen.len(), &capacity.scope).await?);
-        }
-        if chosen.len() == room {
-            claimed.crowded.insert(route.key);
+            let share = share(*lane, room - chosen.len());
+            let locked = lock(unit, route.key, *lane, share, &capacity.scope).await?;
+            if locked.len() == share {
+                claimed.crowded.insert(route.key);
+            }
+            chosen.extend(locked);
         }
     }
     if due.contains(&Lane::Receipt) {

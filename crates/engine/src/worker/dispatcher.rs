@@ -168,7 +168,8 @@ impl Dispatcher {
             for lane in Lane::ALL.iter().copied() {
                 if room > 0 {
                     // The store is asked too, so a queue that is down costs nothing.
-                    let due = queue.take(route.key, lane, now, room).await.unwrap_or_default();
+                    let due = queue.take(route.key, lane, now, claim::share(lane, room));
+                    let due = due.await.unwrap_or_default();
                     room = room.saturating_sub(due.len());
                     hints.insert((route.key, lane), due);
                 }
