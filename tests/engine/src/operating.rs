@@ -78,7 +78,7 @@ async fn explain_names_what_kept_a_push_away(rig: Rig) {
     let expected = [
         format!("Device phone was revoked at 2030-01-01T12:00:00.000Z: {dead}."),
         format!(
-            "The latest notification (general, 2030-01-01T12:00:00.000Z) is failed for device phone: {dead}."
+            "The latest notification (general, 2030-01-01T12:00:00.000Z) failed for device phone: {dead}."
         ),
     ];
     assert_eq!(findings("ada").await, expected);

@@ -105,7 +105,7 @@ impl FromStr for Key {
             Ok(Self(text.into()))
         } else {
             Err(InvalidValue::new(format!(
-                "must have at least {SHORTEST_KEY} characters to a key, in ASCII without spaces"
+                "takes only keys of {SHORTEST_KEY} or more ASCII characters, without spaces"
             )))
         }
     }

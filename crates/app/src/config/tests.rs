@@ -157,7 +157,7 @@ async fn mistakes_are_named_in_full() {
         ("apps.shop.expo.endpoint", "'ftp://x'", "must "),
         ("apps.shop.webhook.events", "['delivery.lost']", "must be one of"),
         ("apps.shop.ttl", "'29d'", "must be between"),
-        ("apps.shop.api_keys", "['fifteen-letters']", "must have at least 16"),
+        ("apps.shop.api_keys", "['fifteen-letters']", "takes only keys of 16 or more"),
         ("server.admin_key", "'file:shop.key'", "must not also be in apps.shop.api_keys"),
         ("server.admin_key", "'env:PUSHWELL_UNSET'", "names an environment variable, PUSHWELL_"),
         ("server.listen", "'8480'", "must be a host and a port"),

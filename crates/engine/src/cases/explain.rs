@@ -133,7 +133,11 @@ fn about_notification(latest: &NotificationView, now: Timestamp) -> Vec<String> 
 
 fn about_delivery(delivery: &DeliveryView) -> String {
     let device = delivery.device_id.as_ref().map_or("unknown", |id| id.as_str());
-    let gist = format!("is {} for device {device}", delivery.state);
+    let gist = match delivery.state {
+        State::Failed | State::Expired => format!("{} for device {device}", delivery.state),
+        State::Accepted | State::Cancelled => format!("was {} for device {device}", delivery.state),
+        state => format!("is {state} for device {device}"),
+    };
     let last_attempt = delivery.log.last().and_then(|attempt| attempt.code);
     match (delivery.received_at, delivery.code.or(last_attempt)) {
         (Some(at), _) => format!("reached device {device}, which acknowledged it at {at}"),

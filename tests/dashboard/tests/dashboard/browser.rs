@@ -62,7 +62,7 @@ async fn an_operator_finds_a_cause_and_pauses_on_a_desktop_and_on_a_phone() {
 
     browser.type_in("#search", "4711").await;
     browser.click("#find").await;
-    browser.sees("is failed for device iphone: the provider refused the token").await;
+    browser.sees("failed for device iphone: the provider refused the token").await;
     browser.photograph("recipient").await;
     browser.click("#notifications a").await;
     browser.sees("HTTP 400 BadDeviceToken").await;
