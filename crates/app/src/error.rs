@@ -11,6 +11,7 @@ use pushwell_engine::Error;
 pub enum StartError {
     /// The configuration file cannot be read, or is not TOML.
     #[error("{} {problem}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,

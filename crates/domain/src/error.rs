@@ -33,6 +33,7 @@ pub enum Invalid {
     },
     /// The message is over a size limit even with its body cut.
     #[error("{field} makes the message {size} bytes long, and the limit for {carrier} is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// The largest field.
         field: String,

@@ -6,10 +6,10 @@
 //!
 //! # Stability
 //!
-//! [`records`], [`rules`], [`ports::store`], [`ports::queue`], [`ports::cipher`] and
-//! [`ports::webhook`] join Pushwell's own crates to each other. They grow with the product and are
-//! outside the stability promise. Everything else, and whatever the `pushwell` crate re-exports,
-//! keeps working in every later release.
+//! [`records`], [`rules`], every port but [`ports::push`], and the features `mocks` and `proptest`
+//! join Pushwell's own crates to each other. They grow with the product and are outside the
+//! stability promise. Everything else, and whatever the `pushwell` crate re-exports, keeps working
+//! in every later release.
 
 mod content;
 pub mod delivery;

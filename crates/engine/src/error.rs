@@ -6,7 +6,8 @@ use pushwell_domain::{Invalid, Provider};
 /// The result of a call to the engine.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call to the engine failed. No message holds a token or content.
+/// Why a call to the engine failed. No message holds a token or content. The text in a variant is
+/// for people to read, and its wording may change.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -4,6 +4,9 @@
 //! each request as the provider would, shows every [`Push`] that passed and every [`Refusal`],
 //! and gives whatever [`Reply`] it is told to. It stops when dropped.
 //!
+//! Its names keep working in every later release. Its checks follow the providers, so it may come
+//! to refuse what they refuse.
+//!
 //! ```
 //! use pushwell_sandbox::{Provider, Reply, Sandbox};
 //!
