@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
@@ -42,8 +43,9 @@ fn may_depend(from: &str, on: &str) -> bool {
 
 /// The folder of one of the product's crates. Test support is not of the product.
 fn folder(package: &Value) -> Option<&str> {
-    let is_published = package["publish"].is_null();
-    match package["name"].as_str().filter(|_| is_published)? {
+    let manifest = Path::new(package["manifest_path"].as_str()?);
+    let is_product = manifest.ancestors().nth(2)?.ends_with("crates");
+    match package["name"].as_str().filter(|_| is_product)? {
         "pushwell" => Some("app"),
         name => name.strip_prefix("pushwell-"),
     }

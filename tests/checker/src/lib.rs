@@ -15,6 +15,8 @@
 //! 2. Record as many [`Reading`]s as are affordable. The answer to a submission is one.
 //! 3. Stop the faults, let the backlog drain, and set [`History::settled_at`].
 //! 4. Read every notification of every recipient, and every broadcast. Then [`check`].
+//!
+//! This crate serves Pushwell's own tests, and is outside the stability promise.
 
 mod call;
 mod checks;

@@ -3,6 +3,8 @@
 //! The tests themselves are in `crates/app/tests/end_to_end`, where Cargo builds the binary for
 //! them. `tests/chaos` shares this harness. Whatever goes wrong panics with the reason, and no
 //! process or mount outlives the program that made it, however that ends.
+//!
+//! This crate serves Pushwell's own tests, and is outside the stability promise.
 
 #![allow(clippy::expect_used, clippy::panic, reason = "a test without its subject must fail")]
 

@@ -10,6 +10,8 @@
 //! | `PUSHWELL_TEST_REDIS_URL` | the shared Redis, likewise |
 //! | `PUSHWELL_TEST_REDIS_SERVER` | the program to run as Redis, such as `valkey-server` |
 //! | `PUSHWELL_TEST_CHROMIUM`, `PUSHWELL_TEST_CHROMEDRIVER` | the paths of the browser and its driver |
+//!
+//! This crate serves Pushwell's own tests, and is outside the stability promise.
 
 #![allow(clippy::expect_used, clippy::panic, reason = "a test without its server must fail")]
 
