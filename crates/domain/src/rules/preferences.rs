@@ -1,22 +1,17 @@
 //! Changing preferences, and their stored form.
 
 use super::content::check_category;
-use crate::{AppPolicy, Invalid, Json, Preferences, Switches};
+use crate::{AppPolicy, Invalid, Json, JsonObject, Preferences, Switches};
 
 const MAX_CATEGORIES: usize = 200;
 
 /// `current` with a JSON merge patch applied, if the result makes sense.
 pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Preferences, Invalid> {
-    let Some(changes) = patch.as_object() else {
-        return Err(Invalid::new("preferences", "must be an object"));
-    };
-    let known = Json::of(current).map_err(|problem| problem.at("preferences"))?;
-    // A merge patch would drop an unknown field that is set to null, and so hide the misspelling.
-    let fields = known.as_object().unwrap_or_default();
-    if let Some(unknown) = changes.keys().find(|name| !fields.contains_key(*name)) {
-        return Err(Invalid::new(unknown, "is not a preference"));
-    }
-    let mut next = read_strictly(&known.patched(patch))?;
+    check_names(patch)?;
+    let merged = Json::of(current).map_err(|problem| problem.at("preferences"))?.patched(patch);
+    let mut next: Preferences =
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(merged.text()))
+            .map_err(|error| Invalid::new(error.path().to_string(), problem(error.inner())))?;
     next.categories.retain(|_, switches| *switches != Switches::default());
     for category in
         next.categories.keys().filter(|category| !current.categories.contains_key(category))
@@ -38,20 +33,36 @@ pub fn patch(current: &Preferences, patch: &Json, app: &AppPolicy) -> Result<Pre
     }
 }
 
-fn read_strictly(json: &Json) -> Result<Preferences, Invalid> {
-    let (mut text, mut unknown) = (serde_json::Deserializer::from_str(json.text()), None);
-    // In a path, `?` stands for the inside of an `Option`.
-    let mut note = |path: serde_ignored::Path<'_>| {
-        unknown.get_or_insert(path.to_string().replace(".?.", "."));
+/// Looks at the patch itself, since merging drops a misspelt field that is set to null, and serde
+/// would take a list for an object.
+fn check_names(patch: &Json) -> Result<(), Invalid> {
+    let changes = patch.as_object().ok_or_else(|| not_an_object("preferences"))?;
+    let check = |path: &str, value: &Json, names: [&str; 2]| {
+        let unknown = members(path, value)?.into_keys().find(|name| !names.contains(&&**name));
+        unknown.map_or(Ok(()), |name| Err(not_a_preference(&format!("{path}.{name}"))))
     };
-    let read =
-        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut text, &mut note));
-    match unknown {
-        Some(field) => Err(Invalid::new(field, "is not a preference")),
-        None => {
-            read.map_err(|error| Invalid::new(error.path().to_string(), problem(error.inner())))
-        }
-    }
+    changes.iter().try_for_each(|(name, value)| match name.as_str() {
+        "history" | "push" | "locale" | "timezone" => Ok(()),
+        "quiet_hours" => check(name, value, ["start", "end"]),
+        "categories" => members(name, value)?.iter().try_for_each(|(category, switches)| {
+            check(&format!("{name}.{category}"), switches, ["history", "push"])
+        }),
+        _ => Err(not_a_preference(name)),
+    })
+}
+
+/// The members of an object. A null, which resets one, has none.
+fn members(path: &str, value: &Json) -> Result<JsonObject, Invalid> {
+    let members = value.as_object().or_else(|| value.is_null().then(JsonObject::new));
+    members.ok_or_else(|| not_an_object(path))
+}
+
+fn not_an_object(field: &str) -> Invalid {
+    Invalid::new(field, "must be an object")
+}
+
+fn not_a_preference(field: &str) -> Invalid {
+    Invalid::new(field, "is not a preference")
 }
 
 /// What serde found, without the value or its place in a text that the caller never saw.
@@ -62,8 +73,7 @@ fn problem(error: &serde_json::Error) -> String {
         _ if message.starts_with("must") => message.to_owned(),
         Some((_, "a boolean")) => "must be true or false".to_owned(),
         Some((_, "a string")) => "must be a string".to_owned(),
-        Some(_) => "must be an object".to_owned(),
-        None => format!("is wrong: {message}"),
+        _ => format!("is wrong: {message}"),
     }
 }
 
