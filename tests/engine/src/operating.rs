@@ -9,6 +9,7 @@ cases!(
     status_counts_the_backlog_and_says_when_a_worker_was_seen,
     deliveries_are_listed_by_state_code_and_provider,
     explain_names_what_kept_a_push_away,
+    explain_passes_over_a_failure_that_was_redriven,
     sync_answers_with_the_first_attempt_and_leaves_retries_to_a_worker,
     sync_sends_a_whole_batch_and_nothing_else,
     sync_waits_for_no_pause_and_no_quiet_hours,
@@ -82,6 +83,17 @@ async fn explain_names_what_kept_a_push_away(rig: Rig) {
         ),
     ];
     assert_eq!(findings("ada").await, expected);
+}
+
+async fn explain_passes_over_a_failure_that_was_redriven(rig: Rig) {
+    rig.providers.answer("token-ada", Report::failed(Failure::BadCredentials));
+    rig.notify("ada").await;
+    rig.work().await;
+    rig.app.redrive(Default::default()).await.unwrap();
+    rig.work().await;
+    let findings = rig.app.explain(of("ada")).await.unwrap().findings;
+    assert_eq!(findings.len(), 1, "{findings:?}");
+    assert!(findings[0].contains("was accepted for device phone"), "{findings:?}");
 }
 
 async fn sync(rig: &Rig) -> Rig {

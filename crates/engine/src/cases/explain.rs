@@ -114,8 +114,9 @@ fn about_notification(latest: &NotificationView, now: Timestamp) -> Vec<String> 
         }
         None => format!("{subject} was not pushed: {}.", meaning_of_skip(skip.reason)),
     });
-    let deliveries =
-        latest.deliveries.iter().map(|delivery| format!("{subject} {}.", about_delivery(delivery)));
+    // One that was redriven has a successor, which tells how things stand.
+    let current = latest.deliveries.iter().filter(|delivery| !delivery.redriven);
+    let deliveries = current.map(|delivery| format!("{subject} {}.", about_delivery(delivery)));
     let findings: Vec<_> = skips.chain(deliveries).collect();
     match (latest.cancel_code, latest.send_at) {
         _ if !findings.is_empty() => findings,
