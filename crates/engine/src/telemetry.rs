@@ -23,6 +23,16 @@ pub(crate) fn deliveries_ended(app: &App, tally: &Tally) {
     .increment(tally.count);
 }
 
+/// Starts the counts that operators alert on at zero. A series that first appears with its failures in it shows no
+/// rise, and so raises no alert.
+pub(crate) fn worker_started(app: &App) {
+    for provider in app.providers() {
+        for code in [Code::BadCredentials, Code::SenderMismatch, Code::BadPayload, Code::Rejected] {
+            attempts_ended(app, provider, code, 0);
+        }
+    }
+}
+
 pub(crate) fn attempts_ended(app: &App, provider: &Provider, code: Code, count: u64) {
     let labels = [
         ("app", app.name().to_string()),

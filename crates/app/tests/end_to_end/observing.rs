@@ -35,6 +35,7 @@ async fn health_is_open_to_all_and_metrics_need_the_admin_key() {
     metric_is(&api, &["pushwell_notifications_total", r#"app="shop""#], 3).await;
     metric_is(&api, &["pushwell_deliveries_total", r#"provider="fcm""#, "accepted"], 3).await;
     metric_is(&api, &["pushwell_attempts_total", r#"code="unavailable""#], 1).await;
+    metric_is(&api, &["pushwell_attempts_total", r#"code="bad_credentials""#], 0).await;
 }
 
 #[tokio::test]

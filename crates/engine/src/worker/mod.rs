@@ -18,7 +18,7 @@ use futures_util::FutureExt;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use crate::{App, Engine, Error, Result};
+use crate::{App, Engine, Error, Result, telemetry};
 use dispatcher::{Dispatcher, Source};
 
 /// How often a worker looks at the store unprompted. This is what makes every wake-up a mere hint.
@@ -34,6 +34,7 @@ impl Engine {
         let stop = CancellationToken::new();
         let (mut dispatchers, mut chores) = (JoinSet::new(), JoinSet::new());
         for app in self.apps() {
+            telemetry::worker_started(app);
             dispatchers.spawn(Dispatcher::new(app.clone(), Source::Queue).run(stop.clone()));
             chores.spawn(scheduler::run(app.clone()));
             chores.spawn(chores::run(app.clone()));
