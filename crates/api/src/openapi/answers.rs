@@ -169,7 +169,7 @@ answer!(Export: "All that is held on a recipient, but for tokens and keys." {
     topics: "Their topics.",
     history: "Their history, newest first.",
     notifications: "Their notifications, newest first, in history or not.",
-    contents: "The whole content that is still kept, by notification, in the fields of a submission.",
+    contents: "The whole content that is still kept, by notification: a submission's fields, or `withdraws`.",
 });
 
 answer!(BroadcastView as Broadcast: "One event for many recipients." {
