@@ -11,6 +11,8 @@ use crate::{App, Error, MAX_BATCH, Result};
 
 /// Beyond this many waiting items, callers are turned away rather than kept in memory.
 const MOST_WAITING: usize = 4 * MAX_BATCH;
+/// This many waiting callers are worth a commit beside the one that runs.
+const CROWD: usize = 16;
 
 /// A task that commits groups, one after another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,24 +22,6 @@ enum Role {
     /// Runs beside it while many do. With one group at a time, callers who each wait for an answer
     /// move in a convoy, and the store and this process take turns to stand idle.
     Relief,
-}
-
-impl Role {
-    /// How many waiting callers it takes to start a group.
-    fn fewest_callers(self) -> usize {
-        match self {
-            Self::Main => 1,
-            Self::Relief => 16,
-        }
-    }
-
-    /// How many items fill a group. The relief's are small, so that it adds little memory.
-    fn enough_items(self) -> usize {
-        match self {
-            Self::Main => MAX_BATCH,
-            Self::Relief => 100,
-        }
-    }
 }
 
 /// Items of one kind on their way into the store.
@@ -139,7 +123,7 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Flusher<I, O> {
     fn next(&mut self) -> Option<Vec<Caller<I, O>>> {
         let mut line = self.group.line();
         if line.has_work_for(self.role) {
-            return Some(line.take(self.role.enough_items()));
+            return Some(line.take(MAX_BATCH));
         }
         line.running.remove(&self.role);
         self.done = true;
@@ -160,7 +144,11 @@ impl<I, O> Drop for Flusher<I, O> {
 
 impl<I, O> Line<I, O> {
     fn has_work_for(&self, role: Role) -> bool {
-        self.callers.len() >= role.fewest_callers()
+        match role {
+            Role::Main => !self.callers.is_empty(),
+            // Full groups keep the store busy by themselves, and a second would only take memory.
+            Role::Relief => self.callers.len() >= CROWD && self.waiting < MAX_BATCH,
+        }
     }
 
     /// Whole callers from the front, until they have `enough` items.
