@@ -1,6 +1,6 @@
 //! A fresh database, and ways to look into it that go round the store.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -130,10 +130,12 @@ fn postgres_tables(dump: &str) -> BTreeMap<String, Vec<String>> {
 /// connection a transaction gets is chance.
 fn without_shards<'a>(heading: &str, rows: impl Iterator<Item = &'a str>) -> Vec<String> {
     let columns: Vec<_> = heading.split(['(', ')']).nth(1).unwrap().split(", ").collect();
-    let tally = |row: &str| {
-        let values = columns.iter().zip(row.split('\t'));
-        let kept = values.filter(|(column, _)| !["shard", "count"].contains(column));
-        kept.map(|(_, value)| value).collect::<Vec<_>>().join("\t")
-    };
-    rows.map(tally).collect::<BTreeSet<_>>().into_iter().collect()
+    let mut sums = BTreeMap::<String, u64>::new();
+    for row in rows {
+        let mut values: BTreeMap<_, _> = columns.iter().copied().zip(row.split('\t')).collect();
+        values.remove("shard");
+        let count: u64 = values.remove("count").unwrap().parse().unwrap();
+        *sums.entry(values.into_values().collect::<Vec<_>>().join("\t")).or_default() += count;
+    }
+    sums.into_iter().map(|(tally, count)| format!("{tally}\t{count}")).collect()
 }
