@@ -23,8 +23,8 @@ pub(crate) fn deliveries_ended(app: &App, tally: &Tally) {
     .increment(tally.count);
 }
 
-/// Starts the counts that operators alert on at zero. A series that first appears with its failures in it shows no
-/// rise, and so raises no alert.
+/// Starts the counts that operators alert on at zero. A series that first appears with its failures
+/// in it shows no rise, and so raises no alert.
 pub(crate) fn worker_started(app: &App) {
     for provider in app.providers() {
         for code in [Code::BadCredentials, Code::SenderMismatch, Code::BadPayload, Code::Rejected] {

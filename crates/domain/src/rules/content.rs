@@ -167,3 +167,20 @@ fn is_reserved(key: &str) -> bool {
     ["aps", "from", "message_type", "notification", "collapse_key"].contains(&key)
         || ["google.", "gcm.", "pushwell_"].iter().any(|prefix| key.starts_with(prefix))
 }
+
+/// A sound as a submission spells it, if it does.
+pub fn spell_sound(sound: Sound) -> Option<serde_json::Value> {
+    match sound {
+        Sound::Usual => None,
+        Sound::Silent => Some(false.into()),
+        Sound::Named(name) => Some(name.into()),
+    }
+}
+
+/// A badge as a submission spells it.
+pub fn spell_badge(badge: Badge) -> serde_json::Value {
+    match badge {
+        Badge::Count(count) => count.into(),
+        Badge::Unread => "unread".into(),
+    }
+}

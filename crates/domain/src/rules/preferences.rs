@@ -41,12 +41,14 @@ fn check_names(patch: &Json) -> Result<(), Invalid> {
         let unknown = members(path, value)?.into_keys().find(|name| !names.contains(&&**name));
         unknown.map_or(Ok(()), |name| Err(not_a_preference(&format!("{path}.{name}"))))
     };
+    let all = Json::of(&Preferences::DEFAULT).map_err(|problem| problem.at("preferences"))?;
+    let known = members("preferences", &all)?;
     changes.iter().try_for_each(|(name, value)| match name.as_str() {
-        "history" | "push" | "locale" | "timezone" => Ok(()),
         "quiet_hours" => check(name, value, ["start", "end"]),
         "categories" => members(name, value)?.iter().try_for_each(|(category, switches)| {
             check(&format!("{name}.{category}"), switches, ["history", "push"])
         }),
+        _ if known.contains_key(name) => Ok(()),
         _ => Err(not_a_preference(name)),
     })
 }

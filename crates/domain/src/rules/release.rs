@@ -45,13 +45,11 @@ pub fn release(
     let nobody = devices.peek().is_none().then_some(SkipReason::NoDevices);
     let (mut deliveries, mut skipped) = (Vec::new(), Vec::new());
     match silenced(notification, addressee.preferences, moment.policies).or(nobody) {
-        Some(reason) => skipped.push(Skip { device_id: None, reason }),
+        Some(reason) => skipped.push(Skip::new(None, reason)),
         None => {
             for device in devices {
                 match device_skip(device, content, moment.policies) {
-                    Some(reason) => {
-                        skipped.push(Skip { device_id: Some(device.id.clone()), reason })
-                    }
+                    Some(reason) => skipped.push(Skip::new(Some(device.id.clone()), reason)),
                     None => deliveries.push(open(
                         notification,
                         content,

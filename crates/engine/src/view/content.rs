@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pushwell_domain::{Badge, Content, NotificationId, Sound};
+use pushwell_domain::rules::content;
+use pushwell_domain::{Content, NotificationId};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
@@ -18,15 +19,8 @@ struct Spelled {
 
 impl Spelled {
     fn new(mut rest: Content) -> Self {
-        let sound = match std::mem::take(&mut rest.sound) {
-            Sound::Silent => Some(false.into()),
-            Sound::Named(name) => Some(name.into()),
-            _ => None,
-        };
-        let badge = rest.badge.take().map(|badge| match badge {
-            Badge::Count(count) => count.into(),
-            _ => "unread".into(),
-        });
+        let sound = content::spell_sound(std::mem::take(&mut rest.sound));
+        let badge = rest.badge.take().map(content::spell_badge);
         Self { rest, sound, badge }
     }
 }
