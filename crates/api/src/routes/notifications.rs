@@ -115,9 +115,11 @@ async fn submit_batch(
     _: NoIdempotencyKey,
     Body(given, _share): Body<BatchIn>,
 ) -> Answer<Json<BatchResults>> {
-    let mut batch = Vec::with_capacity(given.notifications.len());
-    let take = |item: Result<NotificationIn, _>| item.map(|item| batch.push(item.into_parts()));
-    let taken: Vec<Result<(), Refusal>> = given.notifications.into_iter().map(take).collect();
+    // Not collected, which would keep the request's far larger allocation until the answer.
+    let (mut batch, mut taken) = (Vec::with_capacity(given.notifications.len()), Vec::new());
+    for item in given.notifications {
+        taken.push(item.map(|item| batch.push(item.into_parts())));
+    }
     let mut outcomes = app.submit_batch(batch).await?.into_iter();
     let results = taken.into_iter().filter_map(|taken| match taken {
         Ok(()) => outcomes.next().map(|outcome| outcome.map_err(Problem::from)),
