@@ -16,6 +16,7 @@ use crate::engine::{Shared, transact};
 use crate::error::Attempted;
 use crate::unit::Unit;
 use crate::vault::Vault;
+use crate::worker::Handover;
 use crate::{AppSetup, Error, Ports, Result, WebhookSetup};
 
 /// One app. Nothing reached through it belongs to another. Clones share everything.
@@ -31,6 +32,7 @@ pub(crate) struct Inner {
     pub(crate) webhook: Option<WebhookSetup>,
     pub(crate) submissions: Submissions,
     pub(crate) registrations: Registrations,
+    pub(crate) handover: Handover,
     /// These spare a worker in this process the wait for its next look at the store.
     pub(crate) new_schedule: Notify,
     pub(crate) new_webhooks: Notify,
@@ -63,6 +65,7 @@ impl App {
             webhook: setup.webhook,
             submissions: Submissions::default(),
             registrations: Registrations::default(),
+            handover: Handover::default(),
             new_schedule: Notify::new(),
             new_webhooks: Notify::new(),
         }))

@@ -46,6 +46,11 @@ impl<I, O> Default for Group<I, O> {
 }
 
 impl<I, O> Group<I, O> {
+    /// Fails if this many items would be turned away now.
+    pub(crate) fn check_room(&self, count: usize) -> Result<()> {
+        self.line().check_room(count)
+    }
+
     fn line(&self) -> MutexGuard<'_, Line<I, O>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -65,9 +70,7 @@ impl<I: Send + Sync + 'static, O: Send + 'static> Group<I, O> {
         let (answer, answered) = oneshot::channel();
         let started = {
             let mut line = self.line();
-            if line.waiting + items.len() > MOST_WAITING {
-                return Err(Error::Overloaded);
-            }
+            line.check_room(items.len())?;
             line.waiting += items.len();
             line.callers.push_back(Caller { items, answer });
             [Role::Main, Role::Relief]
@@ -143,6 +146,10 @@ impl<I, O> Drop for Flusher<I, O> {
 }
 
 impl<I, O> Line<I, O> {
+    fn check_room(&self, count: usize) -> Result<()> {
+        if self.waiting + count > MOST_WAITING { Err(Error::Overloaded) } else { Ok(()) }
+    }
+
     fn has_work_for(&self, role: Role) -> bool {
         match role {
             Role::Main => !self.callers.is_empty(),

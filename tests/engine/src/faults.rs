@@ -265,7 +265,7 @@ async fn r1_a_queue_that_is_down_loses_nothing(rig: Rig) {
     queue.expect_refill().times(1).return_const(Err(down));
     let rig = rig.with(|config| config.queue = Some(Arc::new(Unheard(queue)))).await;
     let worker = rig.worker().await;
-    let id = rig.notify("ada").await;
+    let id = rig.peer().await.notify("ada").await;
     assert_eq!(rig.engine.recover().await.unwrap().requeued, 0);
     rig.pass("500ms").await;
     assert_eq!(rig.states(id).await, ["accepted 1"]);

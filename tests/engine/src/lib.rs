@@ -14,6 +14,7 @@ mod delivering;
 mod devices;
 mod events;
 mod faults;
+mod handover;
 mod history;
 mod lifetime;
 mod operating;

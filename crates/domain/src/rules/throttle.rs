@@ -5,6 +5,8 @@ use crate::{DeliveryPolicy, ProviderTraits, Timestamp};
 
 /// The requests that a worker starts a route with.
 const FIRST_REQUESTS: usize = 20;
+/// Enough for one commit of many callers. A larger batch is in no hurry.
+const MOST_SPARE: usize = 100;
 /// How much of a rate limit may be saved up and spent at once.
 const BURST_NANOS: i128 = 100_000_000;
 const NANOS_IN_A_MILLI: i128 = 1_000_000;
@@ -34,6 +36,12 @@ impl Throttle {
         } else {
             self.room(policy, traits).min(usize::try_from(saved).unwrap_or(0))
         }
+    }
+
+    /// How much of the allowance may be set aside for notifications that are yet to come. The
+    /// rest is for whatever else falls due meanwhile.
+    pub fn spare(&self, policy: &DeliveryPolicy, traits: &ProviderTraits, now: Timestamp) -> usize {
+        (self.allowance(policy, traits, now) / 2).min(MOST_SPARE)
     }
 
     /// When more pushes may start, or `None` if that must wait for one to end.

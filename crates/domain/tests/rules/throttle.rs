@@ -103,3 +103,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn half_of_the_allowance_may_be_set_aside_up_to_a_hundred() {
+    let (policy, throttle) = (DeliveryPolicy::default(), Throttle::default());
+    let spare = |(batch, rate)| throttle.spare(&policy, &provider(batch, rate), at(0));
+    assert_eq!([(1, 0), (100, 0), (1, 50), (1, 10)].map(spare), [10, 100, 2, 0]);
+}

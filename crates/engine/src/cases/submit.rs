@@ -22,6 +22,7 @@ use crate::group::Group;
 use crate::unit::{Addressees, Arrival, Names, Unit};
 use crate::vault::Purpose;
 use crate::view::{NotificationView, Submitted};
+use crate::worker::Makings;
 use crate::{App, Error, Result, telemetry};
 
 pub(crate) type Submissions = Group<Request, Result<Submitted>>;
@@ -59,18 +60,19 @@ impl App {
         batch: Vec<(RecipientId, Submission)>,
     ) -> Result<Vec<Result<Submitted>>> {
         check_count("notifications", batch.len())?;
-        let mut requests = Vec::with_capacity(batch.len());
-        let refusals: Vec<Result<()>> = batch
-            .into_iter()
-            .map(|(recipient, submission)| {
-                self.request(recipient, submission).map(|request| requests.push(request))
-            })
-            .collect();
-        let mut stored = self
-            .0
-            .submissions
-            .commit(self, requests, |unit, requests| Box::pin(store(unit, requests)))
-            .await?;
+        // Preparing is most of the work, so an overload is noticed before it.
+        self.0.submissions.check_room(batch.len())?;
+        // Not collected, which would keep the batch's far larger allocation until the commit.
+        let (mut requests, mut refusals) = (Vec::with_capacity(batch.len()), Vec::new());
+        for (recipient, submission) in batch {
+            let request = self.request(recipient, submission);
+            refusals.push(request.map(|request| requests.push(request)));
+        }
+        let commit = self.0.submissions.commit(self, requests, |unit, requests| {
+            let inline = unit.app.0.shared.settings.send_inline;
+            Box::pin(store(unit, requests, if inline { Sender::Caller } else { Sender::Worker }))
+        });
+        let mut stored = commit.await?;
         telemetry::notifications_accepted(
             self,
             stored.iter().flatten().filter(|each| !each.duplicate).count(),
@@ -98,7 +100,7 @@ impl App {
         let requests = [self.request(recipient, submission)?];
         let work = async {
             let mut unit = Unit::begin(rows, self, Some(AppLock::Shared)).await?;
-            let answers = store(&mut unit, &requests).await?;
+            let answers = store(&mut unit, &requests, Sender::WorkerAfterHost).await?;
             unit.finish().await?;
             Ok(answers)
         };
@@ -183,7 +185,20 @@ enum Verdict {
     Refused(Error),
 }
 
-async fn store(unit: &mut Unit<'_>, requests: &[Request]) -> Attempted<Vec<Result<Submitted>>> {
+/// Who makes the first attempts.
+#[derive(Clone, Copy, PartialEq)]
+enum Sender {
+    Worker,
+    /// One that finds them in the store, since only the host will know that they are committed.
+    WorkerAfterHost,
+    Caller,
+}
+
+async fn store(
+    unit: &mut Unit<'_>,
+    requests: &[Request],
+    sender: Sender,
+) -> Attempted<Vec<Result<Submitted>>> {
     let recipients =
         unit.lock_named(requests.iter().map(|request| request.recipient.clone()).collect()).await?;
     let originals = holders_of_keys(unit, requests).await?;
@@ -211,25 +226,28 @@ async fn store(unit: &mut Unit<'_>, requests: &[Request]) -> Attempted<Vec<Resul
         });
     }
 
-    let (notifications, deliveries) = unit.release(arrivals, &addressees).await?;
+    let (notifications, mut deliveries) = unit.release(arrivals, &addressees).await?;
     unit.rows.insert_contents(&contents).await?;
     unit.rows.insert_notifications(&notifications).await?;
-    unit.insert_deliveries(&deliveries).await?;
-    if unit.app.0.shared.settings.send_inline {
-        unit.keep_from_workers();
-    }
     if notifications.iter().any(|notification| notification.phase == Phase::Scheduled) {
         unit.wake_scheduler();
     }
-
     let names = Names {
         recipients: recipients
             .into_iter()
             .zip(requests.iter().map(|request| request.recipient.clone()))
             .collect(),
-        devices: addressees.devices.into_iter().map(|device| (device.key, device.id)).collect(),
+        devices: addressees.devices.iter().map(|each| (each.key, each.id.clone())).collect(),
     };
-    let created = names.notifications(notifications, deliveries, &Gate::default());
+    // Callers are told what was accepted, whether or not a worker has it already.
+    let created = names.notifications(notifications, deliveries.clone(), &Gate::default());
+    if sender == Sender::Worker {
+        unit.lease_for_worker(&mut deliveries, || makings(requests, addressees)).await?;
+    }
+    unit.insert_deliveries(&deliveries).await?;
+    if sender == Sender::Caller {
+        unit.keep_from_workers();
+    }
     Ok(answer(verdicts, created, unit.describe(originals).await?))
 }
 
@@ -263,6 +281,15 @@ fn arrival(
         notification.only_device = Some(device.ok_or(Error::NotFound("device"))?.key);
     }
     Ok(Arrival { notification, content: content.clone() })
+}
+
+fn makings(requests: &[Request], Addressees { devices, preferences }: Addressees) -> Makings {
+    let content = |each: &Request| (ContentId(each.prepared.id), each.prepared.content.clone());
+    Makings {
+        contents: requests.iter().map(content).collect(),
+        devices: devices.into_iter().map(|device| (device.key, device)).collect(),
+        preferences,
+    }
 }
 
 fn answer(

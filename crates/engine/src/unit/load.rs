@@ -30,7 +30,7 @@ impl AllPreferences {
 pub(crate) struct Addressees {
     /// By recipient, then by key.
     pub(crate) devices: Vec<Device>,
-    preferences: AllPreferences,
+    pub(crate) preferences: AllPreferences,
 }
 
 impl Addressees {

@@ -13,10 +13,11 @@ use pushwell_domain::records::{AppState, Tally, Webhook};
 use pushwell_domain::rules::{Moment, events};
 
 pub(crate) use describe::Names;
-pub(crate) use load::Addressees;
+pub(crate) use load::{Addressees, AllPreferences};
 pub(crate) use release::Arrival;
 
 use crate::error::Attempted;
+use crate::worker::Loan;
 use crate::{App, telemetry};
 
 /// One app's transaction. All that happens in it happens at one instant.
@@ -30,12 +31,14 @@ pub(crate) struct Unit<'t> {
 }
 
 /// What to tell the world once the transaction has committed.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Aftermath {
     /// Deliveries that wait for a worker.
     waiting: Vec<QueueEntry>,
     /// Whether workers should look at the store, even if `waiting` is empty.
     wake: bool,
+    /// Deliveries that are leased for one already.
+    loan: Option<Loan>,
     tallies: Vec<Tally>,
     has_webhooks: bool,
     has_schedule: bool,
@@ -75,6 +78,10 @@ impl<'t> Unit<'t> {
         self.aftermath.has_schedule = true;
     }
 
+    pub(crate) fn hand_over_after_commit(&mut self, loan: Loan) {
+        self.aftermath.loan = Some(loan);
+    }
+
     /// Keeps the deliveries made so far from being announced, for a caller that will send them.
     pub(crate) fn keep_from_workers(&mut self) {
         self.aftermath.waiting.clear();
@@ -98,6 +105,9 @@ impl<'t> Unit<'t> {
 
 impl Aftermath {
     pub(crate) fn publish(self, app: &App) {
+        if let Some(loan) = self.loan {
+            loan.hand_over();
+        }
         if self.wake || !self.waiting.is_empty() {
             app.ports().queue.announce(app.key(), self.waiting);
         }

@@ -43,11 +43,14 @@ pub(super) enum Scope {
     Only(Vec<DeliveryRef>),
 }
 
+/// The pushes that may start on each route.
+pub(super) type Sends = BTreeMap<RouteKey, Vec<(Lease, Push)>>;
+
 /// What a turn has leased, and what it learnt.
 pub(super) struct Claimed {
     pub(super) at: Timestamp,
     pub(super) routes: Vec<Route>,
-    pub(super) sends: BTreeMap<RouteKey, Vec<(Lease, Push)>>,
+    pub(super) sends: Sends,
     pub(super) lookups: BTreeMap<RouteKey, Vec<(Lease, String)>>,
     /// The deliveries that it has dealt with, whether or not they are being sent.
     pub(super) taken: Vec<DeliveryRef>,
@@ -58,6 +61,18 @@ pub(super) struct Claimed {
 }
 
 impl Claimed {
+    pub(super) fn new(at: Timestamp, routes: Vec<Route>) -> Self {
+        Self {
+            at,
+            routes,
+            sends: Sends::new(),
+            lookups: BTreeMap::new(),
+            taken: Vec::new(),
+            crowded: BTreeSet::new(),
+            again_at: None,
+        }
+    }
+
     pub(super) fn look_again_at(&mut self, at: Timestamp) {
         self.again_at = Some(self.again_at.map_or(at, |earlier| earlier.min(at)));
     }
@@ -87,15 +102,7 @@ pub(super) async fn claim(
     lanes: Vec<(Route, Vec<LaneHead>)>,
     capacity: &Capacity,
 ) -> Attempted<Claimed> {
-    let mut claimed = Claimed {
-        at: unit.now,
-        routes: Vec::new(),
-        sends: BTreeMap::new(),
-        lookups: BTreeMap::new(),
-        taken: Vec::new(),
-        crowded: BTreeSet::new(),
-        again_at: None,
-    };
+    let mut claimed = Claimed::new(unit.now, Vec::new());
     let mut candidates = Vec::new();
     for (mut route, heads) in lanes {
         if unit.app.adapter(&route.provider).is_ok() && !matches!(capacity.scope, Scope::Nothing) {

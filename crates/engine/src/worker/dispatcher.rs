@@ -4,6 +4,7 @@
 //! one transaction. Attempts that end during a turn share the next, so batches grow with the load.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,12 +12,12 @@ use pushwell_domain::Timestamp;
 use pushwell_domain::delivery::{Code, Outcome};
 use pushwell_domain::records::{DeliveryRef, Lane, Route, RouteKey};
 use pushwell_domain::rules::throttle::Throttle;
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::attempt::{self, Answer, Ended};
-use super::claim::{self, Capacity, Claimed, Scope};
+use super::attempt::{Answer, Ended};
+use super::claim::{self, Capacity, Claimed, Scope, Sends};
+use super::flights::Flights;
+use super::handover::Lender;
 use super::{POLL, settle};
 use crate::{App, Result, telemetry};
 
@@ -38,15 +39,8 @@ pub(super) struct Dispatcher {
     source: Source,
     /// The routes as of the last turn.
     routes: Vec<Route>,
-    throttles: BTreeMap<RouteKey, Throttle>,
-    /// How many receipts each route is waiting for.
-    lookups: BTreeMap<RouteKey, usize>,
-    /// Dropping the dispatcher drops these, as a crash would.
-    attempts: JoinSet<()>,
-    in_flight: usize,
-    /// Unbounded, but it never holds more than what is in flight.
-    outbox: mpsc::UnboundedSender<Ended>,
-    inbox: mpsc::UnboundedReceiver<Ended>,
+    flights: Flights,
+    lender: Lender,
     /// Results that the store does not have yet. They are kept through any outage.
     unsettled: Arc<Vec<Ended>>,
     settling_failed: bool,
@@ -54,17 +48,12 @@ pub(super) struct Dispatcher {
 
 impl Dispatcher {
     pub(super) fn new(app: App, source: Source) -> Self {
-        let (outbox, inbox) = mpsc::unbounded_channel();
         Self {
+            flights: Flights::new(app.clone()),
             app,
             source,
             routes: Vec::new(),
-            throttles: BTreeMap::new(),
-            lookups: BTreeMap::new(),
-            attempts: JoinSet::new(),
-            in_flight: 0,
-            outbox,
-            inbox,
+            lender: Lender::new(),
             unsettled: Arc::default(),
             settling_failed: false,
         }
@@ -74,8 +63,11 @@ impl Dispatcher {
     pub(super) async fn run(mut self, stop: CancellationToken) -> Result<()> {
         let (mut outage_wait, mut give_up_at) = (FIRST_OUTAGE_WAIT, None);
         loop {
-            self.collect();
+            self.flights.collect(Arc::make_mut(&mut self.unsettled));
             let stopping = stop.is_cancelled();
+            if stopping {
+                self.lender.withdraw();
+            }
             if stopping && self.is_done() {
                 return Ok(());
             }
@@ -103,7 +95,8 @@ impl Dispatcher {
                         return Err(error);
                     }
                     tracing::warn!(app = %self.app.name(), unsettled = self.unsettled.len(), %error, "the worker is waiting");
-                    self.app.sleep(outage_wait).await;
+                    self.lender.withdraw();
+                    self.meanwhile(self.app.clone().sleep(outage_wait)).await;
                     outage_wait = LONGEST_OUTAGE_WAIT.min(outage_wait * 2);
                 }
             }
@@ -112,7 +105,7 @@ impl Dispatcher {
 
     /// Whether all that it has started is in the store.
     fn is_done(&self) -> bool {
-        self.in_flight == 0 && self.unsettled.is_empty()
+        self.flights.is_empty() && self.unsettled.is_empty() && !self.lender.has_loans()
     }
 
     /// Returns when the next turn may find something to claim, if that is known.
@@ -122,16 +115,15 @@ impl Dispatcher {
             Source::Queue => Scope::Due { hints: self.hints().await },
             Source::Listed(list) => Scope::Only(list.iter().copied().collect()),
         };
-        let capacity = Capacity {
-            scope,
-            throttles: self.throttles.clone(),
-            reading: self.lookups.keys().copied().collect(),
-        };
-        let ended = self.unsettled.clone();
+        let throttles = self.routes.iter().map(|route| (route.key, self.own_throttle(route)));
+        let capacity =
+            Capacity { scope, throttles: throttles.collect(), reading: self.flights.reading() };
+        let (app, ended) = (self.app.clone(), self.unsettled.clone());
         let claimed = if self.may_overlap() {
-            let settling = transact(&self.app, ended, Capacity::none());
-            let claiming = transact(&self.app, Arc::default(), capacity);
-            let (settled, claimed) = tokio::join!(biased; settling, claiming);
+            let settling = transact(&app, ended, Capacity::none());
+            let claiming = transact(&app, Arc::default(), capacity);
+            let (settled, claimed) =
+                self.meanwhile(async { tokio::join!(biased; settling, claiming) }).await;
             // If that failed, the results are kept, and the next turn tries them alone.
             self.settling_failed = settled.is_err();
             if settled.is_ok() {
@@ -139,12 +131,32 @@ impl Dispatcher {
             }
             claimed?
         } else {
-            let claimed = transact(&self.app, ended, capacity).await?;
+            let claimed = self.meanwhile(transact(&app, ended, capacity)).await?;
             self.settling_failed = false;
             self.count_settled();
             claimed
         };
-        Ok(self.launch(claimed))
+        Ok(self.launch(claimed, stopping))
+    }
+
+    /// Awaits `work`, and starts the pushes that are handed over during it.
+    async fn meanwhile<T>(&mut self, work: impl Future<Output = T>) -> T {
+        let mut work = pin!(work);
+        loop {
+            tokio::select! {
+                biased;
+                sends = self.lender.next_return() => self.send(sends, self.app.now()),
+                output = &mut work => return output,
+            }
+        }
+    }
+
+    /// A route's throttle, without the room that submissions may use.
+    fn own_throttle(&self, route: &Route) -> Throttle {
+        let (mut throttle, app) = (self.flights.throttle(route.key), &self.app);
+        let traits = app.policies().traits(&route.provider);
+        throttle.start(self.lender.set_aside(route.key), traits, app.now());
+        throttle
     }
 
     /// Whether to settle and claim in two transactions at once, so that a database server works on
@@ -164,7 +176,7 @@ impl Dispatcher {
         for route in
             self.routes.iter().filter(|route| queue.keeps_entries() && route.health.hold.is_none())
         {
-            let mut room = claim::allowance(&self.app, route, self.throttles.get(&route.key), now);
+            let mut room = claim::allowance(&self.app, route, Some(&self.own_throttle(route)), now);
             for lane in Lane::ALL.iter().copied() {
                 if room > 0 {
                     // The store is asked too, so a queue that is down costs nothing.
@@ -178,46 +190,54 @@ impl Dispatcher {
         hints
     }
 
-    fn launch(&mut self, claimed: Claimed) -> Option<Timestamp> {
-        let Claimed { at, routes, mut sends, mut lookups, taken, crowded, mut again_at } = claimed;
-        if let Source::Listed(list) = &mut self.source {
-            for delivery in &taken {
-                list.remove(delivery);
-            }
-        }
-        let policies = self.app.policies();
-        for route in &routes {
-            let Ok(adapter) = self.app.adapter(&route.provider) else { continue };
-            let (throttle, traits) =
-                (self.throttles.entry(route.key).or_default(), policies.traits(&route.provider));
+    fn launch(&mut self, claimed: Claimed, stopping: bool) -> Option<Timestamp> {
+        let Claimed { at, routes, sends, mut lookups, taken, crowded, again_at } = claimed;
+        self.routes = routes;
+        for route in &self.routes {
             if route.health.hold.is_some() {
-                throttle.restart();
-            }
-            let channel = || attempt::Channel {
-                app: self.app.clone(),
-                adapter: adapter.clone(),
-                route: route.clone(),
-                outbox: self.outbox.clone(),
-            };
-            if let Some(pushes) = sends.remove(&route.key) {
-                throttle.start(pushes.len(), traits, at);
-                self.in_flight += pushes.len();
-                self.attempts.spawn(channel().send(pushes));
+                self.flights.start_slowly(route.key);
             }
             if let Some(tickets) = lookups.remove(&route.key) {
-                self.lookups.insert(route.key, tickets.len());
-                self.in_flight += tickets.len();
-                self.attempts.spawn(channel().read_receipts(tickets));
-            }
-            if crowded.contains(&route.key) {
-                again_at = again_at
-                    .into_iter()
-                    .chain(throttle.ready_at(&policies.delivery, traits, at))
-                    .min();
+                self.flights.read_receipts(route, tickets);
             }
         }
-        self.routes = routes;
-        again_at
+        self.send(sends, at);
+        match &mut self.source {
+            Source::Listed(list) => taken.iter().for_each(|delivery| _ = list.remove(delivery)),
+            Source::Queue if stopping => {}
+            Source::Queue => self.offer_room(&crowded),
+        }
+
+        let policies = self.app.policies();
+        let ready_at = |route: &Route| {
+            let traits = policies.traits(&route.provider);
+            self.own_throttle(route).ready_at(&policies.delivery, traits, at)
+        };
+        let crowded = self.routes.iter().filter(|route| crowded.contains(&route.key));
+        crowded.filter_map(ready_at).chain(again_at).min()
+    }
+
+    fn send(&mut self, mut sends: Sends, at: Timestamp) {
+        for route in &self.routes {
+            if let Some(pushes) = sends.remove(&route.key) {
+                self.flights.send(route, pushes, at);
+            }
+        }
+    }
+
+    /// Only where nothing is waiting, so that new notifications never overtake a backlog.
+    fn offer_room(&self, crowded: &BTreeSet<RouteKey>) {
+        let (policies, now) = (self.app.policies(), self.app.now());
+        let is_free = |route: &&Route| {
+            self.app.adapter(&route.provider).is_ok()
+                && route.health.hold.is_none()
+                && !crowded.contains(&route.key)
+        };
+        let spare = |route: &Route| {
+            let traits = policies.traits(&route.provider);
+            (route.key, self.flights.throttle(route.key).spare(&policies.delivery, traits, now))
+        };
+        self.lender.offer(&self.app, self.routes.iter().filter(is_free).map(spare).collect());
     }
 
     async fn wait(
@@ -230,39 +250,24 @@ impl Dispatcher {
         if pause.is_zero() {
             return tokio::task::yield_now().await;
         }
-        let listening = !stopping && matches!(self.source, Source::Queue);
-        let ended = tokio::select! {
-            biased;
-            ended = self.inbox.recv() => ended,
-            () = stop.cancelled(), if !stopping => None,
-            () = self.app.ports().queue.woken(self.app.key()), if listening => None,
-            () = self.app.sleep(pause) => None,
-        };
-        if let Some(ended) = ended {
-            self.receive(ended);
-        }
-    }
-
-    fn collect(&mut self) {
-        while let Ok(ended) = self.inbox.try_recv() {
-            self.receive(ended);
-        }
-        while self.attempts.try_join_next().is_some() {}
-    }
-
-    fn receive(&mut self, ended: Ended) {
-        self.in_flight -= 1;
-        let route = ended.lease.route;
-        match (&ended.answer, self.lookups.remove(&route)) {
-            (Answer::Reply(report), lookups) => {
-                self.throttles.entry(route).or_default().finish(&report.outcome);
-                self.lookups.extend(lookups.map(|left| (route, left)));
+        let (app, listening) =
+            (self.app.clone(), !stopping && matches!(self.source, Source::Queue));
+        let mut pause = pin!(app.sleep(pause));
+        loop {
+            tokio::select! {
+                biased;
+                sends = self.lender.next_return() => self.send(sends, app.now()),
+                ended = self.flights.next_ended() => {
+                    return Arc::make_mut(&mut self.unsettled).extend(ended);
+                }
+                () = stop.cancelled(), if !stopping => return,
+                () = app.ports().queue.woken(app.key()), if listening => return,
+                () = &mut pause => return,
             }
-            (Answer::Receipt(_), lookups) => {
-                self.lookups.extend(lookups.filter(|left| *left > 1).map(|left| (route, left - 1)))
+            if stopping {
+                return;
             }
         }
-        Arc::make_mut(&mut self.unsettled).push(ended);
     }
 
     fn count_settled(&mut self) {

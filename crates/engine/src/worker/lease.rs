@@ -7,14 +7,14 @@ use pushwell_domain::delivery::{Effect, Event};
 use pushwell_domain::ports::push::Push;
 use pushwell_domain::ports::store::distinct;
 use pushwell_domain::records::{
-    Delivery, DeliveryRef, Device, Lane, RecipientKey, Route, RouteKey,
+    ContentId, Delivery, DeliveryRef, Device, DeviceKey, Lane, RecipientKey, Route, RouteKey,
 };
 use pushwell_domain::rules::{compose, release};
 use pushwell_domain::{Badge, Content, Preferences, Token};
 
 use super::claim::Claimed;
 use crate::error::Attempted;
-use crate::unit::Unit;
+use crate::unit::{AllPreferences, Unit};
 use crate::{App, Result, telemetry};
 
 /// What a worker remembers of an attempt, to settle it by.
@@ -41,6 +41,24 @@ impl Lease {
     }
 }
 
+/// What the pushes of some deliveries are made from.
+pub(crate) struct Makings {
+    pub(crate) contents: HashMap<ContentId, Arc<Content>>,
+    pub(crate) devices: HashMap<DeviceKey, Device>,
+    pub(crate) preferences: AllPreferences,
+}
+
+impl Makings {
+    async fn load(unit: &mut Unit<'_>, deliveries: &[Delivery]) -> Attempted<Self> {
+        let recipients = distinct(deliveries.iter().map(|each| each.recipient));
+        Ok(Self {
+            contents: unit.contents(deliveries.iter().map(Delivery::content).collect()).await?,
+            devices: unit.devices(deliveries).await?,
+            preferences: unit.preferences(&recipients).await?,
+        })
+    }
+}
+
 pub(super) async fn lease(
     unit: &mut Unit<'_>,
     chosen: Vec<Delivery>,
@@ -59,21 +77,20 @@ pub(super) async fn lease(
             claimed.lookups.entry(delivery.route).or_default().push((Lease::of(delivery), ticket));
         }
     }
-    lease_pushes(unit, &mut pushes, claimed).await?;
+    let makings = Makings::load(unit, &pushes).await?;
+    lease_pushes(unit, &mut pushes, makings, claimed).await?;
     pushes.extend(tickets);
     unit.save_open(&pushes).await
 }
 
-async fn lease_pushes(
+/// The gate must have been applied to `deliveries` in this transaction.
+pub(super) async fn lease_pushes(
     unit: &mut Unit<'_>,
     deliveries: &mut [Delivery],
+    Makings { contents, devices, preferences }: Makings,
     claimed: &mut Claimed,
 ) -> Attempted<()> {
     let (app, moment) = (unit.app, unit.moment());
-    let contents = unit.contents(deliveries.iter().map(Delivery::content).collect()).await?;
-    let devices = unit.devices(deliveries).await?;
-    let preferences =
-        unit.preferences(&distinct(deliveries.iter().map(|each| each.recipient))).await?;
     let counts = |each: &&Delivery| {
         contents.get(&each.content()).is_some_and(|content| content.badge == Some(Badge::Unread))
     };
@@ -119,7 +136,7 @@ async fn lease_pushes(
     Ok(())
 }
 
-/// What a push is made from, or else the event that ends its delivery.
+/// What one push is made from, or else the event that ends its delivery.
 type Gathered<'a> = Result<(&'a Device, Token, &'a Arc<Content>), Event>;
 
 fn gather<'a>(

@@ -1,11 +1,14 @@
 //! The worker: for each app a dispatcher, and the chores around it.
 //!
-//! A push goes `dispatcher` → `claim` → `attempt` → `settle`.
+//! A push goes `dispatcher` → `claim` → `lease` → `attempt` → `settle`. With `handover`, the
+//! transaction that accepts it takes the place of the claim.
 
 mod attempt;
 mod chores;
 mod claim;
 mod dispatcher;
+mod flights;
+mod handover;
 mod inline;
 mod lease;
 mod scheduler;
@@ -20,6 +23,8 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{App, Engine, Error, Result, telemetry};
 use dispatcher::{Dispatcher, Source};
+pub(crate) use handover::{Handover, Loan};
+pub(crate) use lease::Makings;
 
 /// How often a worker looks at the store unprompted. This is what makes every wake-up a mere hint.
 const POLL: Duration = Duration::from_millis(500);

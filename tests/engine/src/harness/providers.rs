@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
@@ -22,6 +22,7 @@ pub(crate) struct Providers {
 struct Script {
     by_token: BTreeMap<String, VecDeque<Report>>,
     by_provider: BTreeMap<Provider, Report>,
+    rate_limits: BTreeMap<Provider, NonZeroU32>,
     receipt: Option<Report>,
     receipts_asked: usize,
 }
@@ -35,6 +36,11 @@ impl Providers {
     /// Sets the answer to all other pushes.
     pub(crate) fn answer_all(&self, provider: Provider, report: Report) {
         self.script.lock().unwrap().by_provider.insert(provider, report);
+    }
+
+    /// Gives a provider a rate limit in the processes that start from now on.
+    pub(crate) fn limit(&self, provider: Provider, rate: u32) {
+        self.script.lock().unwrap().rate_limits.insert(provider, rate.try_into().unwrap());
     }
 
     pub(crate) fn set_receipt(&self, receipt: Report) {
@@ -79,6 +85,7 @@ impl PushAdapter for Adapter {
 
     fn traits(&self) -> ProviderTraits {
         let mut traits = ProviderTraits::default();
+        traits.rate_limit = self.1.script.lock().unwrap().rate_limits.get(&self.0).copied();
         match self.0.as_str() {
             "fcm" => traits.throttle_delay = span("60s"),
             "expo" => traits.batch_size = NonZeroUsize::new(100).unwrap(),
