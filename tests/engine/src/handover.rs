@@ -1,4 +1,4 @@
-//! Leasing in the transaction that accepts: rules D1, D7 and D9 hold on the short way too.
+//! Leasing in the transaction that accepts: rules D1, D2, D7 and D9 hold on the short way too.
 
 use pushwell_domain::ports::push::Push;
 
@@ -7,9 +7,11 @@ use crate::harness::*;
 cases!(
     d1_a_push_waits_for_the_commit_that_accepts_it_and_for_no_other,
     d1_nothing_is_sent_under_a_submission_that_is_not_known_to_be_stored,
+    d2_a_submission_that_waited_for_a_lock_wastes_no_attempt,
     d7_a_shutdown_sends_what_is_being_handed_over,
     d9_submissions_and_claims_share_one_window,
     d9_submissions_and_claims_share_one_rate_limit,
+    d9_a_slow_claim_saves_up_no_second_burst,
     d9_room_comes_back_from_a_commit_that_fails,
     d9_a_hold_by_another_worker_is_heeded_at_once,
     a_pause_is_heeded_at_once,
@@ -41,9 +43,30 @@ async fn d1_nothing_is_sent_under_a_submission_that_is_not_known_to_be_stored(ri
     assert!(rig.app.submit(of("ada"), submission(keyed)).await.is_err());
     rig.store.mend();
     let id = rig.notify_with("ada", keyed).await;
-    assert_eq!((rig.states(id).await, rig.pushes().await), (vec!["sending 1".to_owned()], 0));
-    rig.pass("60s").await;
+    // The first attempt is given up unsent, and the second comes long before the lease would lapse.
+    rig.pass("2s").await;
     assert_eq!((rig.states(id).await, rig.pushes().await), (vec!["accepted 2".to_owned()], 1));
+}
+
+async fn d2_a_submission_that_waited_for_a_lock_wastes_no_attempt(rig: Rig) {
+    let _worker = rig.worker().await;
+    let peer = rig.peer().await;
+    let (lingering, leave) = peer.store.linger();
+    let hold = async {
+        // Enough for the submission to reach the lock.
+        for _ in 0..6 {
+            rig.engine.ready().await.unwrap();
+        }
+        rig.clock.advance(span("50s"));
+        drop(leave);
+    };
+    let wait = async {
+        lingering.await.unwrap();
+        tokio::join!(rig.notify("ada"), hold).0
+    };
+    let (_, id) = tokio::join!(peer.notify("ada"), wait);
+    rig.pass("2s").await;
+    assert_eq!(rig.states(id).await, ["accepted 1"]);
 }
 
 async fn d7_a_shutdown_sends_what_is_being_handed_over(rig: Rig) {
@@ -85,6 +108,19 @@ async fn d9_submissions_and_claims_share_one_rate_limit(rig: Rig) {
     assert_eq!(rig.pushes().await, 10);
     rig.pass("30ms").await;
     assert_eq!(rig.pushes().await, 13);
+}
+
+async fn d9_a_slow_claim_saves_up_no_second_burst(rig: Rig) {
+    rig.providers.limit(Provider::FCM, 100);
+    let rig = rig.peer().await;
+    let _worker = rig.worker().await;
+    rig.peer().await.flood("ada", 30, |_| {}).await;
+    let (lingering, leave) = rig.store.linger();
+    rig.ring();
+    lingering.await.unwrap();
+    rig.clock.advance(span("300ms"));
+    drop(leave);
+    assert_eq!(rig.pushes().await, 10);
 }
 
 async fn d9_room_comes_back_from_a_commit_that_fails(rig: Rig) {

@@ -188,8 +188,9 @@ enum Verdict {
 /// Who makes the first attempts.
 #[derive(Clone, Copy, PartialEq)]
 enum Sender {
+    /// A worker, which may be handed them with the commit.
     Worker,
-    /// One that finds them in the store, since only the host will know that they are committed.
+    /// A worker that finds them in the store, since only the host will know of the commit.
     WorkerAfterHost,
     Caller,
 }

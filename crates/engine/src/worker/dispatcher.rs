@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::{Answer, Ended};
 use super::claim::{self, Capacity, Claimed, Scope, Sends};
 use super::flights::Flights;
-use super::handover::Lender;
+use super::handover::{Lender, Room};
 use super::{POLL, settle};
 use crate::{App, Result, telemetry};
 
@@ -112,7 +112,10 @@ impl Dispatcher {
     async fn turn(&mut self, stopping: bool) -> Result<Option<Timestamp>> {
         let scope = match &self.source {
             _ if stopping => Scope::Nothing,
-            Source::Queue => Scope::Due { hints: self.hints().await },
+            Source::Queue => {
+                let hints = hints(self.app.clone(), self.room_for_hints());
+                Scope::Due { hints: self.meanwhile(hints).await }
+            }
             Source::Listed(list) => Scope::Only(list.iter().copied().collect()),
         };
         let throttles = self.routes.iter().map(|route| (route.key, self.own_throttle(route)));
@@ -145,13 +148,13 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 biased;
-                sends = self.lender.next_return() => self.send(sends, self.app.now()),
+                sends = self.lender.next_return() => self.send(sends),
                 output = &mut work => return output,
             }
         }
     }
 
-    /// A route's throttle, without the room that submissions may use.
+    /// A route's throttle, as if submissions had used all the room that is set aside for them.
     fn own_throttle(&self, route: &Route) -> Throttle {
         let (mut throttle, app) = (self.flights.throttle(route.key), &self.app);
         let traits = app.policies().traits(&route.provider);
@@ -170,28 +173,19 @@ impl Dispatcher {
             && self.unsettled.iter().all(succeeded)
     }
 
-    /// What the queue believes to be due on the routes that have room.
-    async fn hints(&self) -> BTreeMap<(RouteKey, Lane), Vec<DeliveryRef>> {
-        let (queue, now, mut hints) = (&self.app.ports().queue, self.app.now(), BTreeMap::new());
-        for route in
-            self.routes.iter().filter(|route| queue.keeps_entries() && route.health.hold.is_none())
-        {
-            let mut room = claim::allowance(&self.app, route, Some(&self.own_throttle(route)), now);
-            for lane in Lane::ALL.iter().copied() {
-                if room > 0 {
-                    // The store is asked too, so a queue that is down costs nothing.
-                    let due = queue.take(route.key, lane, now, claim::share(lane, room));
-                    let due = due.await.unwrap_or_default();
-                    room = room.saturating_sub(due.len());
-                    hints.insert((route.key, lane), due);
-                }
-            }
-        }
-        hints
+    /// How many entries to ask the queue for, on each route.
+    fn room_for_hints(&self) -> Room {
+        let (app, now) = (&self.app, self.app.now());
+        let is_asked =
+            |route: &&Route| app.ports().queue.keeps_entries() && route.health.hold.is_none();
+        let room = |route: &Route| {
+            (route.key, claim::allowance(app, route, Some(&self.own_throttle(route)), now))
+        };
+        self.routes.iter().filter(is_asked).map(room).collect()
     }
 
     fn launch(&mut self, claimed: Claimed, stopping: bool) -> Option<Timestamp> {
-        let Claimed { at, routes, sends, mut lookups, taken, crowded, again_at } = claimed;
+        let Claimed { routes, sends, mut lookups, taken, crowded, again_at } = claimed;
         self.routes = routes;
         for route in &self.routes {
             if route.health.hold.is_some() {
@@ -201,31 +195,32 @@ impl Dispatcher {
                 self.flights.read_receipts(route, tickets);
             }
         }
-        self.send(sends, at);
+        self.send(sends);
         match &mut self.source {
             Source::Listed(list) => taken.iter().for_each(|delivery| _ = list.remove(delivery)),
             Source::Queue if stopping => {}
             Source::Queue => self.offer_room(&crowded),
         }
 
-        let policies = self.app.policies();
+        let (policies, now) = (self.app.policies(), self.app.now());
         let ready_at = |route: &Route| {
             let traits = policies.traits(&route.provider);
-            self.own_throttle(route).ready_at(&policies.delivery, traits, at)
+            self.own_throttle(route).ready_at(&policies.delivery, traits, now)
         };
         let crowded = self.routes.iter().filter(|route| crowded.contains(&route.key));
         crowded.filter_map(ready_at).chain(again_at).min()
     }
 
-    fn send(&mut self, mut sends: Sends, at: Timestamp) {
+    /// Routes are never removed, and room is lent only on known ones, so none of `sends` is left.
+    fn send(&mut self, mut sends: Sends) {
         for route in &self.routes {
             if let Some(pushes) = sends.remove(&route.key) {
-                self.flights.send(route, pushes, at);
+                self.flights.send(route, pushes);
             }
         }
     }
 
-    /// Only where nothing is waiting, so that new notifications never overtake a backlog.
+    /// Only where nothing is waiting, so that new notifications do not starve a backlog.
     fn offer_room(&self, crowded: &BTreeSet<RouteKey>) {
         let (policies, now) = (self.app.policies(), self.app.now());
         let is_free = |route: &&Route| {
@@ -256,7 +251,7 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 biased;
-                sends = self.lender.next_return() => self.send(sends, app.now()),
+                sends = self.lender.next_return() => self.send(sends),
                 ended = self.flights.next_ended() => {
                     return Arc::make_mut(&mut self.unsettled).extend(ended);
                 }
@@ -283,6 +278,23 @@ impl Dispatcher {
             }
         }
     }
+}
+
+/// What the queue believes to be due, as far as there is room for it.
+async fn hints(app: App, room: Room) -> BTreeMap<(RouteKey, Lane), Vec<DeliveryRef>> {
+    let (queue, now, mut hints) = (&app.ports().queue, app.now(), BTreeMap::new());
+    for (route, mut room) in room {
+        for lane in Lane::ALL.iter().copied() {
+            if room > 0 {
+                // The store is asked too, so a queue that is down costs nothing.
+                let due = queue.take(route, lane, now, claim::share(lane, room));
+                let due = due.await.unwrap_or_default();
+                room = room.saturating_sub(due.len());
+                hints.insert((route, lane), due);
+            }
+        }
+    }
+    hints
 }
 
 /// Settles what has ended, judges the routes by it, and claims what there is room for.

@@ -4,7 +4,9 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Duration;
 
+use pushwell_domain::Timestamp;
 use pushwell_domain::delivery::State;
 use pushwell_domain::records::{Delivery, RouteKey};
 use tokio::sync::mpsc;
@@ -14,6 +16,10 @@ use super::lease::{self, Makings};
 use crate::App;
 use crate::error::Attempted;
 use crate::unit::Unit;
+
+/// A lease counts from the start of its transaction. One that has waited longer than this, as for a
+/// recipient's lock, leaves its deliveries to the queue.
+const LONGEST_WAIT: Duration = Duration::from_millis(100);
 
 /// A number of pushes for each route.
 pub(super) type Room = BTreeMap<RouteKey, usize>;
@@ -34,8 +40,7 @@ struct Books {
     lent: Room,
 }
 
-/// Room that a transaction has borrowed. It goes back when this is dropped, with the pushes if the
-/// transaction is known to have committed.
+/// Room that a transaction has borrowed. It goes back, with the pushes, when this is dropped.
 pub(crate) struct Loan {
     room: Room,
     leased: Sends,
@@ -77,7 +82,12 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let sends = if self.committed { std::mem::take(&mut self.leased) } else { Sends::new() };
+        let mut sends = std::mem::take(&mut self.leased);
+        // A commit that seemed to fail may have happened. Its pushes must not start, but once they
+        // are settled as not sent, a retry need not wait out the lease. No other try has their ids.
+        if !self.committed {
+            sends.values_mut().flatten().for_each(|(_, push)| push.start_before = Timestamp::MIN);
+        }
         // If the dispatcher is gone, the leases lapse and another worker takes over.
         let _ = self.returns.send((std::mem::take(&mut self.room), sends));
     }
@@ -126,17 +136,18 @@ impl Lender {
 }
 
 impl Unit<'_> {
-    /// Leases those of some new deliveries that this process's worker has room for. Their
-    /// notifications must be stored already, and the transaction must be the engine's own.
+    /// Leases those of some deliveries, fresh from `release`, that this process's worker has room
+    /// for. Their notifications must be stored already, and the transaction must be the engine's own.
     pub(crate) async fn lease_for_worker(
         &mut self,
         deliveries: &mut Vec<Delivery>,
         makings: impl FnOnce() -> Makings,
     ) -> Attempted<()> {
-        let (now, running) = (self.now, self.state.pause.is_none());
-        let is_due = |each: &Delivery| {
-            running && each.life.state == State::Pending && each.life.due_at <= now
-        };
+        let now = self.now;
+        if self.state.pause.is_some() || self.app.now().since(now) > LONGEST_WAIT {
+            return Ok(());
+        }
+        let is_due = |each: &Delivery| each.life.state == State::Pending && each.life.due_at <= now;
         let due = deliveries.iter().filter(|each| is_due(each));
         let Some(mut loan) = self.app.0.handover.borrow(due) else { return Ok(()) };
 
@@ -148,7 +159,7 @@ impl Unit<'_> {
         };
         let mut chosen: Vec<_> =
             deliveries.extract_if(.., |each| is_due(each) && is_open(each.route)).collect();
-        let mut claimed = Claimed::new(now, routes);
+        let mut claimed = Claimed::new(routes);
         lease::lease_pushes(self, &mut chosen, makings(), &mut claimed).await?;
         deliveries.append(&mut chosen);
         loan.leased = claimed.sends;
