@@ -10,7 +10,7 @@ use crate::app::UnitOfWork;
 use crate::{App, Error, MAX_BATCH, Result};
 
 /// Beyond this many waiting items, callers are turned away rather than kept in memory.
-const MOST_WAITING: usize = 4 * MAX_BATCH;
+const MOST_WAITING: usize = 3 * MAX_BATCH;
 /// This many waiting callers are worth a commit beside the one that runs.
 const CROWD: usize = 16;
 

@@ -63,10 +63,10 @@ async fn a_race_that_is_never_won_ends_as_an_outage(rig: Rig) {
 }
 
 async fn too_much_waiting_to_be_stored_is_turned_away(rig: Rig) {
-    // With no provider to check them, four thousand submissions are quick to prepare.
+    // With no provider to check them, three thousand submissions are quick to prepare.
     let rig = rig.with(|config| config.adapters.clear()).await;
     let batch = |size| Box::pin(rig.app.submit_batch(vec![(of("bob"), submission(|_| {})); size]));
-    let mut waiting: Vec<_> = (0..4).map(|_| batch(1000)).collect();
+    let mut waiting: Vec<_> = (0..3).map(|_| batch(1000)).collect();
     // Nothing else runs on this thread until the case awaits, so none of them is stored yet.
     for call in &mut waiting {
         assert!(futures_util::FutureExt::now_or_never(call).is_none());
@@ -74,7 +74,7 @@ async fn too_much_waiting_to_be_stored_is_turned_away(rig: Rig) {
     assert_eq!(batch(1).await, Err(Error::Overloaded));
 
     rig.store.fail(Moment::Begin);
-    assert_eq!(join_all(waiting).await, vec![Err(outage()); 4]);
+    assert_eq!(join_all(waiting).await, vec![Err(outage()); 3]);
     rig.store.mend();
     assert!(batch(1).await.is_ok());
 }
