@@ -146,7 +146,7 @@ async fn each_due_delivery_is_claimed_once(store: AnyStore, world: World) -> Out
     transact!(store, Write, |rows| rows.insert_deliveries(&all).await?)?;
     let claims = race(&store, world, |rows, world, _| {
         Box::pin(async move {
-            let mut claimed = rows.lock_due(world.route, Lane::Single, at(0), 5).await?;
+            let mut claimed = rows.lock_due(world.route, Lane::Single, at(0)..=at(0), 5).await?;
             claimed.iter_mut().for_each(|delivery| delivery.life.due_at = at(60));
             rows.save_open(&claimed).await?;
             Ok(references(&claimed))
@@ -160,9 +160,9 @@ async fn held_deliveries_are_passed_over(store: AnyStore, world: World) -> Outco
     let all = move || [1, 2, 3].map(|number| world.delivery(1, number, State::Pending, 0));
     let (route, lane) = (world.route, Lane::Single);
     transact!(store, Write, |rows| rows.insert_deliveries(&all()).await?)?;
-    let holder = pause!(store, Write, |rows| rows.lock_due(route, lane, at(0), 1).await?);
+    let holder = pause!(store, Write, |rows| rows.lock_due(route, lane, at(0)..=at(0), 1).await?);
     transact!(store, Write, |rows| {
-        assert_eq!(rows.lock_due(route, lane, at(0), 1).await?, all()[1..2]);
+        assert_eq!(rows.lock_due(route, lane, at(0)..=at(0), 1).await?, all()[1..2]);
         assert_eq!(rows.lock_due_among(route, lane, at(0), &references(&all())).await?, all()[1..]);
     })?;
     holder.finish().await.map(drop)

@@ -49,12 +49,16 @@ async fn each_lane_that_is_not_empty_has_a_head(rows: Rows<'_>, world: World) ->
 
 async fn the_due_come_by_time_then_reference(rows: Rows<'_>, world: World) -> Outcome {
     let all = backlog(rows, world).await?;
-    assert_eq!(rows.lock_due(world.route, Lane::Single, at(20), 9).await?, all[..4]);
-    assert_eq!(rows.lock_due(world.route, Lane::Single, at(20), 2).await?, all[..2]);
-    assert_eq!(rows.lock_due(world.route, Lane::Single, at(20), 0).await?, []);
-    assert_eq!(rows.lock_due(world.route, Lane::Single, at(9), 9).await?, []);
-    assert_eq!(rows.lock_due(world.route, Lane::Broadcast, at(20), 9).await?, all[5..6]);
-    assert_eq!(rows.lock_due(world.route, Lane::Receipt, at(20), 9).await?, all[6..7]);
+    assert_eq!(rows.lock_due(world.route, Lane::Single, at(0)..=at(20), 9).await?, all[..4]);
+    assert_eq!(rows.lock_due(world.route, Lane::Single, at(0)..=at(20), 2).await?, all[..2]);
+    assert_eq!(rows.lock_due(world.route, Lane::Single, at(0)..=at(20), 0).await?, []);
+    let last = all[3].life.due_at;
+    let later: Vec<_> = all[..4].iter().filter(|each| each.life.due_at == last).cloned().collect();
+    assert!(later.len() < 4);
+    assert_eq!(rows.lock_due(world.route, Lane::Single, last..=at(20), 9).await?, later);
+    assert_eq!(rows.lock_due(world.route, Lane::Single, at(0)..=at(9), 9).await?, []);
+    assert_eq!(rows.lock_due(world.route, Lane::Broadcast, at(0)..=at(20), 9).await?, all[5..6]);
+    assert_eq!(rows.lock_due(world.route, Lane::Receipt, at(0)..=at(20), 9).await?, all[6..7]);
     Ok(())
 }
 
@@ -97,9 +101,9 @@ async fn saving_moves_a_delivery_between_lanes_and_routes(rows: Rows<'_>, world:
     let moved =
         [Delivery { route: world.second_route, ..world.delivery(1, 1, State::Ticketed, 5) }];
     rows.save_open(&moved).await?;
-    assert_eq!(rows.lock_due(world.route, Lane::Single, at(9), 9).await?, []);
-    assert_eq!(rows.lock_due(world.second_route, Lane::Receipt, at(4), 9).await?, []);
-    assert_eq!(rows.lock_due(world.second_route, Lane::Receipt, at(5), 9).await?, moved);
+    assert_eq!(rows.lock_due(world.route, Lane::Single, at(0)..=at(9), 9).await?, []);
+    assert_eq!(rows.lock_due(world.second_route, Lane::Receipt, at(0)..=at(4), 9).await?, []);
+    assert_eq!(rows.lock_due(world.second_route, Lane::Receipt, at(0)..=at(5), 9).await?, moved);
     Ok(())
 }
 

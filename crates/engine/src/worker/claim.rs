@@ -95,6 +95,20 @@ pub(super) fn share(lane: Lane, room: usize) -> usize {
     if lane == Lane::Broadcast { room.min(MOST_OF_A_BROADCAST) } else { room }
 }
 
+/// The app's routes, with the heads of their lanes if anything is to be claimed.
+pub(super) async fn lanes(
+    unit: &mut Unit<'_>,
+    capacity: &Capacity,
+) -> Attempted<Vec<(Route, Vec<LaneHead>)>> {
+    let app = unit.app.key();
+    Ok(match capacity.scope {
+        Scope::Nothing => {
+            unit.rows.routes(app).await?.into_iter().map(|route| (route, Vec::new())).collect()
+        }
+        _ => unit.rows.lane_heads(app).await?,
+    })
+}
+
 pub(super) async fn claim(
     unit: &mut Unit<'_>,
     lanes: Vec<(Route, Vec<LaneHead>)>,
@@ -103,7 +117,7 @@ pub(super) async fn claim(
     let mut claimed = Claimed::new(Vec::new());
     let mut candidates = Vec::new();
     for (mut route, heads) in lanes {
-        if unit.app.adapter(&route.provider).is_ok() && !matches!(capacity.scope, Scope::Nothing) {
+        if unit.app.adapter(&route.provider).is_ok() {
             candidates.extend(choose(unit, &mut route, &heads, capacity, &mut claimed).await?);
         }
         claimed.routes.push(route);
@@ -141,24 +155,26 @@ async fn choose(
     if let Some(next) = later.iter().map(|head| head.due_at).min().filter(|_| everything) {
         claimed.look_again_at(next);
     }
-    let due: BTreeSet<Lane> = due.into_iter().map(|head| head.lane).collect();
+    let (receipts, mut pushes): (Vec<&LaneHead>, Vec<_>) =
+        due.into_iter().partition(|head| head.lane == Lane::Receipt);
+    pushes.sort_unstable_by_key(|head| head.lane);
 
     let mut chosen = Vec::new();
-    if due.iter().any(|lane| *lane != Lane::Receipt)
+    if !pushes.is_empty()
         && let Some(most) = admitted(unit, route, claimed).await?
     {
         let room = allowance(unit.app, route, capacity.throttles.get(&route.key), now).min(most);
-        for lane in due.iter().filter(|lane| **lane != Lane::Receipt) {
-            let share = share(*lane, room - chosen.len());
-            let locked = lock(unit, route.key, *lane, share, &capacity.scope).await?;
+        for head in pushes {
+            let share = share(head.lane, room - chosen.len());
+            let locked = lock(unit, route.key, *head, share, &capacity.scope).await?;
             if locked.len() == share {
                 claimed.crowded.insert(route.key);
             }
             chosen.extend(locked);
         }
     }
-    if due.contains(&Lane::Receipt) {
-        chosen.extend(lock(unit, route.key, Lane::Receipt, MOST_IN_A_TURN, &capacity.scope).await?);
+    for head in receipts {
+        chosen.extend(lock(unit, route.key, *head, MOST_IN_A_TURN, &capacity.scope).await?);
     }
     Ok(chosen)
 }
@@ -186,7 +202,7 @@ async fn admitted(
 async fn lock(
     unit: &mut Unit<'_>,
     route: RouteKey,
-    lane: Lane,
+    LaneHead { lane, due_at }: LaneHead,
     room: usize,
     scope: &Scope,
 ) -> Attempted<Vec<Delivery>> {
@@ -201,7 +217,7 @@ async fn lock(
     // well include what is chosen already.
     if !only_named && chosen.len() < room {
         let have: BTreeSet<_> = chosen.iter().map(Delivery::reference).collect();
-        let more = unit.rows.lock_due(route, lane, unit.now, room).await?;
+        let more = unit.rows.lock_due(route, lane, due_at..=unit.now, room).await?;
         chosen.extend(more.into_iter().filter(|delivery| !have.contains(&delivery.reference())));
     }
     chosen.truncate(room);

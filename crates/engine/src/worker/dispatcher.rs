@@ -302,7 +302,7 @@ async fn transact(app: &App, ended: Arc<Vec<Ended>>, capacity: Capacity) -> Resu
     let turn = app.write((ended, capacity), |unit, (ended, capacity)| {
         Box::pin(async move {
             let reports = settle::settle(unit, ended).await?;
-            let mut lanes = unit.rows.lane_heads(unit.app.key()).await?;
+            let mut lanes = claim::lanes(unit, capacity).await?;
             for (route, _) in &mut lanes {
                 settle::judge_route(unit, route, &reports).await?;
             }

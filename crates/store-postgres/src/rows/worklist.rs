@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use async_trait::async_trait;
 use pushwell_domain::Timestamp;
 use pushwell_domain::ports::queue::QueueEntry;
@@ -35,17 +37,16 @@ impl WorklistRows for PostgresTransaction<'_> {
         &mut self,
         route: RouteKey,
         lane: Lane,
-        now: Timestamp,
+        due: RangeInclusive<Timestamp>,
         limit: usize,
     ) -> StoreResult<Vec<Delivery>> {
         let lock = with_columns!(
             "SELECT",
-            ", ctid FROM @open_deliveries WHERE route = $1 AND lane = $2 AND due_at <= $3
-            ORDER BY due_at, notification, id LIMIT $4 FOR UPDATE SKIP LOCKED"
+            ", ctid FROM @open_deliveries WHERE route = $1 AND lane = $2 AND due_at BETWEEN $3 AND $4
+            ORDER BY due_at, notification, id LIMIT $5 FOR UPDATE SKIP LOCKED"
         );
-        Ok(in_due_order(
-            self.lock_deliveries(lock.bind(route).bind(lane).bind(now).bind(limit)).await?,
-        ))
+        let lock = lock.bind(route).bind(lane).bind(*due.start()).bind(*due.end()).bind(limit);
+        Ok(in_due_order(self.lock_deliveries(lock).await?))
     }
 
     async fn lock_due_among(

@@ -31,7 +31,9 @@ async fn a_fast_drain_vacuums_the_queue() {
     let server = Postgres::start_with(&["fsync=off", "autovacuum=off"]);
     let store = open(&PostgresSettings::new(server.url())).await;
     fill(&server, 1, 1000);
-    let due = write(&store, |rows| rows.lock_due(RouteKey(1), Lane::Single, Timestamp::MAX, 1000));
+    let due = write(&store, |rows| {
+        rows.lock_due(RouteKey(1), Lane::Single, Timestamp::MIN..=Timestamp::MAX, 1000)
+    });
     let due = due.await.unwrap();
     for _ in 0..200 {
         let due = due.clone();

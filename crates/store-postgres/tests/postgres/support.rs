@@ -81,7 +81,7 @@ pub(crate) async fn work(store: &PostgresStore, limit: usize) {
     let (route, lane, now) = (RouteKey(1), Lane::Single, Timestamp::MAX);
     let round = write(store, move |rows| {
         Box::pin(async move {
-            let mut due = rows.lock_due(route, lane, now, limit).await?;
+            let mut due = rows.lock_due(route, lane, Timestamp::MIN..=now, limit).await?;
             let references: Vec<_> = due.iter().map(Delivery::reference).collect();
             let notifications: Vec<_> = due.iter().map(|delivery| delivery.notification).collect();
             rows.lock_due_among(route, lane, now, &references).await?;

@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use async_trait::async_trait;
 use pushwell_domain::Timestamp;
 use pushwell_domain::ports::queue::QueueEntry;
@@ -14,7 +16,8 @@ const HEAD: &str = "
 
 const DUE: &str = select_deliveries!(
     "open_deliveries INDEXED BY open_deliveries_due
-     WHERE route = ? AND lane = ? AND due_at <= ? ORDER BY due_at, notification, id LIMIT ?"
+     WHERE route = ? AND lane = ? AND due_at BETWEEN ? AND ?
+     ORDER BY due_at, notification, id LIMIT ?"
 );
 
 const DUE_AMONG: &str = select_deliveries!(
@@ -56,10 +59,10 @@ impl WorklistRows for SqliteTransaction<'_> {
         &mut self,
         route: RouteKey,
         lane: Lane,
-        now: Timestamp,
+        due: RangeInclusive<Timestamp>,
         limit: usize,
     ) -> StoreResult<Vec<Delivery>> {
-        self.select(DUE, (route, lane, now, limit))
+        self.select(DUE, (route, lane, due.into_inner(), limit))
     }
 
     async fn lock_due_among(

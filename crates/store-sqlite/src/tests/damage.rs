@@ -21,7 +21,7 @@ async fn a_damaged_delivery_is_claimed_with_the_rest() {
     folder.outsider().execute_batch(damage).unwrap();
 
     let claim = transact!(store, Write, |rows| {
-        rows.lock_due(RouteKey(1), Lane::Single, Timestamp::MIN, 9).await?
+        rows.lock_due(RouteKey(1), Lane::Single, Timestamp::MIN..=Timestamp::MIN, 9).await?
     });
     let [damaged, sound] = claim.await.unwrap().try_into().unwrap();
     assert_eq!(damaged.reference(), delivery(1).reference());

@@ -50,7 +50,7 @@ async fn submit_send_and_tidy(rows: &mut dyn Transaction) -> StoreResult<()> {
     rows.lock_app(app, AppLock::Shared).await?;
     rows.lane_heads(app).await?;
     rows.lock_open(&[reference]).await?;
-    rows.lock_due(route, Lane::Single, now, 9).await?;
+    rows.lock_due(route, Lane::Single, Timestamp::MIN..=now, 9).await?;
     rows.lock_due_among(route, Lane::Single, now, &[reference]).await?;
     rows.count_due(route, Lane::Single, now, 9).await?;
     rows.due_entries(route, Lane::Single, now, None, 9).await?;

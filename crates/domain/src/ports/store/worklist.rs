@@ -1,3 +1,5 @@
+use std::ops::RangeInclusive;
+
 use async_trait::async_trait;
 
 use super::StoreResult;
@@ -11,17 +13,18 @@ pub trait WorklistRows {
     /// Each of the app's routes, by key, with the head of each of its lanes that is not empty.
     async fn lane_heads(&mut self, app: AppKey) -> StoreResult<Vec<(Route, Vec<LaneHead>)>>;
 
-    /// Locks up to `limit` of a lane's deliveries that are due at `now`, by rising `due_at` and
-    /// reference. It passes over those that another transaction holds.
+    /// Locks up to `limit` of a lane's deliveries whose `due_at` is in `due`, by rising `due_at`
+    /// and reference. It passes over those that another transaction holds. Starting at the lane's
+    /// head spares a store a second walk over the traces of what has left the lane.
     async fn lock_due(
         &mut self,
         route: RouteKey,
         lane: Lane,
-        now: Timestamp,
+        due: RangeInclusive<Timestamp>,
         limit: usize,
     ) -> StoreResult<Vec<Delivery>>;
 
-    /// Like `lock_due`, among these deliveries only.
+    /// Like `lock_due`, for those of these deliveries that are due at `now`.
     async fn lock_due_among(
         &mut self,
         route: RouteKey,
