@@ -1,6 +1,7 @@
 //! Leasing in the transaction that accepts: rules D1, D2, D7 and D9 hold on the short way too.
 
 use pushwell_domain::ports::push::Push;
+use pushwell_domain::ports::store::{MockStore, StoreError};
 
 use crate::harness::*;
 
@@ -39,7 +40,11 @@ async fn d1_a_push_waits_for_the_commit_that_accepts_it_and_for_no_other(rig: Ri
 
 async fn d1_nothing_is_sent_under_a_submission_that_is_not_known_to_be_stored(rig: Rig) {
     let _worker = rig.worker().await;
-    rig.store.fail(Moment::AfterCommit);
+    let mut one_lost_answer = MockStore::new();
+    let down = Err(StoreError::Unavailable("down".to_owned()));
+    one_lost_answer.expect_run().once().return_const(down);
+    one_lost_answer.expect_run().return_const(Ok(()));
+    rig.store.divert(Moment::AfterCommit, one_lost_answer);
     assert!(rig.app.submit(of("ada"), submission(keyed)).await.is_err());
     rig.store.mend();
     let id = rig.notify_with("ada", keyed).await;
@@ -129,6 +134,7 @@ async fn d9_room_comes_back_from_a_commit_that_fails(rig: Rig) {
     rig.store.fail(Moment::BeforeCommit);
     assert!(rig.app.submit_batch(vec![(of("ada"), submission(|_| {})); 10]).await.is_err());
     rig.store.mend();
+    rig.pass("2s").await;
     assert_eq!(rig.pushes().await, 0);
     rig.flood("ada", 25, |_| {}).await;
     assert_eq!(rig.pushes().await, 20);
