@@ -44,12 +44,11 @@ impl App {
         let mut after = None;
         loop {
             let candidates = self.read((what, until, after), |unit, &(what, until, after)| {
-                Box::pin(async move {
-                    Ok(unit
-                        .rows
-                        .expiring(unit.app.key(), what, until, after, unit.app.scattered_batch())
-                        .await?)
-                })
+                // Nobody waits for cleanup, and on SQLite every submission waits for its batch.
+                let (app, limit) = (unit.app.key(), unit.app.scattered_batch().div_ceil(2));
+                Box::pin(
+                    async move { Ok(unit.rows.expiring(app, what, until, after, limit).await?) },
+                )
             });
             let candidates = candidates.await?;
             let Some((last, _)) = candidates.last() else { return Ok(()) };
