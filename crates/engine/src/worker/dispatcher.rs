@@ -23,6 +23,10 @@ use crate::{App, Result, telemetry};
 
 /// Below this many results, a second commit costs more than it saves.
 const WORTH_OVERLAPPING: usize = 100;
+/// While no route is short of room, results gather for this many times as long as the last turn
+/// took. Settling each at once would keep the store busy, and slow the submissions beside it.
+const GATHER: u32 = 4;
+const LONGEST_GATHERING: Duration = Duration::from_millis(20);
 const FIRST_OUTAGE_WAIT: Duration = Duration::from_millis(50);
 const LONGEST_OUTAGE_WAIT: Duration = Duration::from_secs(2);
 
@@ -32,6 +36,14 @@ pub(super) enum Source {
     Queue,
     /// These, once.
     Listed(BTreeSet<DeliveryRef>),
+}
+
+/// When to take the next turn, unless the queue calls sooner.
+struct Next {
+    /// When something may fall due, if that is known.
+    again_at: Option<Timestamp>,
+    /// How long a result may wait.
+    gathering: Duration,
 }
 
 pub(super) struct Dispatcher {
@@ -72,13 +84,14 @@ impl Dispatcher {
                 return Ok(());
             }
             match self.turn(stopping).await {
-                Ok(again_at) => {
+                Ok(next) => {
                     outage_wait = FIRST_OUTAGE_WAIT;
-                    let expects_more = matches!(self.source, Source::Queue) || again_at.is_some();
+                    let expects_more =
+                        matches!(self.source, Source::Queue) || next.again_at.is_some();
                     if self.is_done() && (stopping || !expects_more) {
                         return Ok(());
                     }
-                    self.wait(again_at, &stop, stopping).await;
+                    self.wait(next, &stop, stopping).await;
                 }
                 // A caller waits for this, and with no result to record a worker can do the rest.
                 Err(error) if matches!(self.source, Source::Listed(_)) && self.is_done() => {
@@ -108,8 +121,8 @@ impl Dispatcher {
         self.flights.is_empty() && self.unsettled.is_empty() && !self.lender.has_loans()
     }
 
-    /// Returns when the next turn may find something to claim, if that is known.
-    async fn turn(&mut self, stopping: bool) -> Result<Option<Timestamp>> {
+    async fn turn(&mut self, stopping: bool) -> Result<Next> {
+        let start = self.app.now();
         let scope = match &self.source {
             _ if stopping => Scope::Nothing,
             Source::Queue => {
@@ -139,7 +152,10 @@ impl Dispatcher {
             self.count_settled();
             claimed
         };
-        Ok(self.launch(claimed, stopping))
+        let has_time = matches!(self.source, Source::Queue) && claimed.crowded.is_empty();
+        let took = if has_time { app.now().since(start) } else { Duration::ZERO };
+        let gathering = took.saturating_mul(GATHER).min(LONGEST_GATHERING);
+        Ok(Next { again_at: self.launch(claimed, stopping), gathering })
     }
 
     /// Awaits `work`, and starts the pushes that are handed over during it.
@@ -184,6 +200,7 @@ impl Dispatcher {
         self.routes.iter().filter(is_asked).map(room).collect()
     }
 
+    /// Starts what was claimed, and returns when there may be more to claim, if that is known.
     fn launch(&mut self, claimed: Claimed, stopping: bool) -> Option<Timestamp> {
         let Claimed { routes, sends, mut lookups, taken, crowded, again_at } = claimed;
         self.routes = routes;
@@ -237,7 +254,7 @@ impl Dispatcher {
 
     async fn wait(
         &mut self,
-        again_at: Option<Timestamp>,
+        Next { again_at, gathering }: Next,
         stop: &CancellationToken,
         stopping: bool,
     ) {
@@ -247,12 +264,14 @@ impl Dispatcher {
         }
         let (app, listening) =
             (self.app.clone(), !stopping && matches!(self.source, Source::Queue));
-        let mut pause = pin!(app.sleep(pause));
+        let (mut pause, mut gathered) = (pin!(app.sleep(pause)), gathering.is_zero());
+        let mut gathering = pin!(app.sleep(gathering));
         loop {
             tokio::select! {
                 biased;
                 sends = self.lender.next_return() => self.send(sends),
-                ended = self.flights.next_ended() => {
+                () = &mut gathering, if !gathered => gathered = true,
+                ended = self.flights.next_ended(), if gathered => {
                     return Arc::make_mut(&mut self.unsettled).extend(ended);
                 }
                 () = stop.cancelled(), if !stopping => return,
