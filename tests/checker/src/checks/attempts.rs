@@ -1,6 +1,7 @@
 //! When attempts were claimed, and what the log says of them.
 
 use super::Case;
+use crate::origin::Origin;
 use crate::{Attempt, Code, Millis, Push, Rule, Span, State};
 
 /// Providers that count a lifetime in whole seconds may be sent nothing in the last one.
@@ -99,13 +100,26 @@ fn is_borne_out<'a>(case: &Case<'a>, claim: Span, attempt: &'a Attempt) -> bool 
             let too_late_to_start = (attempt.started_at + settings.lease
                 - settings.provider_timeout)
                 .min(case.track.story.facts.expires_at - LAST_SECOND);
-            finished_at >= too_late_to_start
+            finished_at >= too_late_to_start || was_given_up_in_doubt(case, attempt, finished_at)
         }
         (Some(code), Some(_)) => {
             code.is_silence() || sources(case, claim, attempt).next().is_some()
         }
         (code, finished_at) => code.is_none() && finished_at.is_none(),
     }
+}
+
+/// Whether it was claimed by a submission that seemed to fail, and nothing was sent under it.
+fn was_given_up_in_doubt(case: &Case<'_>, attempt: &Attempt, finished_at: Millis) -> bool {
+    let (story, skew) = (case.track.story, case.ledger.settings.skew);
+    let in_doubt = match story.origin {
+        Origin::Known(call, _) => !call.is_sure(),
+        Origin::Doubtful => true,
+        Origin::Withdrawal | Origin::Nowhere => false,
+    };
+    in_doubt
+        && (attempt.number, attempt.started_at) == (1, story.facts.created_at)
+        && case.track.pushes.iter().all(|push| push.at >= finished_at - skew)
 }
 
 fn follows<'a>(case: &mut Case<'a>, (claim, earlier): (Span, &'a Attempt), later: &Attempt) {

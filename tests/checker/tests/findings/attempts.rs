@@ -97,6 +97,19 @@ fn an_attempt_must_not_take_the_result_of_an_older_one() {
 }
 
 #[test]
+fn only_a_submission_in_doubt_gives_up_its_lease_early_and_only_unsent() {
+    let mut sample = retried(Code::LeaseLost, 120, 1000);
+    sample.delivery().log[0].started_at = 100;
+    let mut sent = sample.0.pushes.remove(0);
+    sample.trips(Rule::LeaseBroken);
+    sample.0.calls[0].outcome = Outcome::Unknown;
+    sample.passes();
+    (sent.at, sent.taken, sent.answer) = (101, false, Some(Code::Throttled));
+    sample.0.pushes.insert(0, sent);
+    sample.trips(Rule::LeaseBroken);
+}
+
+#[test]
 fn a_repeat_needs_an_unknown_outcome() {
     assert_eq!(retried(Code::Timeout, 1100, 1600).passes().repeated, 1);
 
