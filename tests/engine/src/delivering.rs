@@ -51,6 +51,8 @@ async fn d2_a_request_starts_only_if_the_timeout_fits_in_the_lease(rig: Rig) {
         claimed.await.unwrap();
         rig.clock.advance(span(stall));
         drop(commit);
+        // After so slow a turn, results gather.
+        rig.pass("20ms").await;
         assert_eq!(rig.states(id).await, [state]);
     }
     assert_eq!(rig.pushes().await, 2);

@@ -12,7 +12,7 @@ cases!(
     d7_a_shutdown_sends_what_is_being_handed_over,
     d9_submissions_and_claims_share_one_window,
     d9_submissions_and_claims_share_one_rate_limit,
-    d9_a_slow_claim_saves_up_no_second_burst,
+    d9_a_slow_claim_costs_a_route_none_of_its_rate,
     d9_room_comes_back_from_a_commit_that_fails,
     d9_a_hold_by_another_worker_is_heeded_at_once,
     a_pause_is_heeded_at_once,
@@ -115,7 +115,7 @@ async fn d9_submissions_and_claims_share_one_rate_limit(rig: Rig) {
     assert_eq!(rig.pushes().await, 13);
 }
 
-async fn d9_a_slow_claim_saves_up_no_second_burst(rig: Rig) {
+async fn d9_a_slow_claim_costs_a_route_none_of_its_rate(rig: Rig) {
     rig.providers.limit(Provider::FCM, 100);
     let rig = rig.peer().await;
     let _worker = rig.worker().await;
@@ -123,9 +123,9 @@ async fn d9_a_slow_claim_saves_up_no_second_burst(rig: Rig) {
     let (lingering, leave) = rig.store.linger();
     rig.ring();
     lingering.await.unwrap();
-    rig.clock.advance(span("300ms"));
+    rig.clock.advance(span("40ms"));
     drop(leave);
-    assert_eq!(rig.pushes().await, 10);
+    assert_eq!(rig.pushes().await, 10 + 4);
 }
 
 async fn d9_room_comes_back_from_a_commit_that_fails(rig: Rig) {

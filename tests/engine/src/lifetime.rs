@@ -65,6 +65,8 @@ async fn l3_what_expires_between_the_claim_and_the_wire_is_not_sent(rig: Rig) {
     claimed.await.unwrap();
     rig.clock.advance(span("1s"));
     drop(commit);
+    // After so slow a turn, results gather.
+    rig.pass("20ms").await;
     assert_eq!(rig.states(id).await, ["expired expired 1"]);
     assert_eq!(rig.pushes().await, 0);
 }

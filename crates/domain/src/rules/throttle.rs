@@ -1,5 +1,7 @@
 //! How much one worker may have in flight on one route: slow start, and the rate limit.
 
+use std::time::Duration;
+
 use crate::delivery::Outcome;
 use crate::{DeliveryPolicy, ProviderTraits, Timestamp};
 
@@ -8,7 +10,7 @@ const FIRST_REQUESTS: usize = 20;
 /// Enough for one commit of many callers. A larger batch is in no hurry.
 const MOST_SPARE: usize = 100;
 /// How much of a rate limit may be saved up and spent at once.
-const BURST_NANOS: i128 = 100_000_000;
+const BURST: Duration = Duration::from_millis(100);
 const NANOS_IN_A_MILLI: i128 = 1_000_000;
 
 /// One worker's use of one route.
@@ -94,6 +96,12 @@ impl Throttle {
     }
 }
 
+/// The time at which pushes that start `now` count against a rate limit. It is when they were
+/// claimed, so that a route loses none of its rate to a slow store, but at most one burst ago.
+pub fn charged_at(claimed_at: Timestamp, now: Timestamp) -> Timestamp {
+    claimed_at.max(now - BURST)
+}
+
 struct Pace {
     /// Nanoseconds for each push.
     interval: i128,
@@ -106,7 +114,7 @@ struct Pace {
 impl Pace {
     fn of(traits: &ProviderTraits) -> Option<Self> {
         let interval = i128::from(1_000_000_000_u32.div_ceil(traits.rate_limit?.get()));
-        let burst = (BURST_NANOS / interval).max(1);
+        let burst = (BURST.as_nanos() as i128 / interval).max(1);
         Some(Self { interval, burst, least: (burst / 2).clamp(1, traits.batch_size.get() as i128) })
     }
 }

@@ -5,7 +5,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use pushwell_domain::delivery::{Fault, Outcome};
-use pushwell_domain::rules::throttle::Throttle;
+use pushwell_domain::rules::throttle::{Throttle, charged_at};
 use pushwell_domain::{DeliveryPolicy, ProviderTraits};
 
 use crate::support::*;
@@ -109,4 +109,14 @@ fn half_of_the_allowance_may_be_set_aside_up_to_a_hundred() {
     let (policy, throttle) = (DeliveryPolicy::default(), Throttle::default());
     let spare = |(batch, rate)| throttle.spare(&policy, &provider(batch, rate), at(0));
     assert_eq!([(1, 0), (100, 0), (1, 50), (1, 10)].map(spare), [10, 100, 2, 0]);
+}
+
+#[test]
+fn a_slow_claim_forgets_nothing_that_started_during_it() {
+    let (policy, traits) = (DeliveryPolicy::default(), provider(1, 100));
+    assert_eq!(charged_at(at(0), at(80)), at(0));
+    let mut throttle = Throttle::default();
+    throttle.start(5, &traits, at(300));
+    throttle.start(5, &traits, charged_at(at(0), at(300)));
+    assert_eq!(throttle.allowance(&policy, &traits, at(300)), 0);
 }

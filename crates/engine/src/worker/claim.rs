@@ -48,6 +48,7 @@ pub(super) type Sends = BTreeMap<RouteKey, Vec<(Lease, Push)>>;
 
 /// What a turn has leased, and what it learnt.
 pub(super) struct Claimed {
+    pub(super) at: Timestamp,
     pub(super) routes: Vec<Route>,
     pub(super) sends: Sends,
     pub(super) lookups: BTreeMap<RouteKey, Vec<(Lease, String)>>,
@@ -60,8 +61,9 @@ pub(super) struct Claimed {
 }
 
 impl Claimed {
-    pub(super) fn new(routes: Vec<Route>) -> Self {
+    pub(super) fn new(at: Timestamp, routes: Vec<Route>) -> Self {
         Self {
+            at,
             routes,
             sends: Sends::new(),
             lookups: BTreeMap::new(),
@@ -114,7 +116,7 @@ pub(super) async fn claim(
     lanes: Vec<(Route, Vec<LaneHead>)>,
     capacity: &Capacity,
 ) -> Attempted<Claimed> {
-    let mut claimed = Claimed::new(Vec::new());
+    let mut claimed = Claimed::new(unit.now, Vec::new());
     let mut candidates = Vec::new();
     for (mut route, heads) in lanes {
         if unit.app.adapter(&route.provider).is_ok() {

@@ -1,7 +1,8 @@
 //! The loop that keeps one app's routes busy.
 //!
 //! Each turn settles the attempts that have ended and claims as many as can start now, usually in
-//! one transaction. Attempts that end during a turn share the next, so batches grow with the load.
+//! one transaction. Attempts that end in or just after a turn share the next, so batches grow with
+//! the load.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::pin::pin;
@@ -11,7 +12,7 @@ use std::time::Duration;
 use pushwell_domain::Timestamp;
 use pushwell_domain::delivery::{Code, Outcome};
 use pushwell_domain::records::{DeliveryRef, Lane, Route, RouteKey};
-use pushwell_domain::rules::throttle::Throttle;
+use pushwell_domain::rules::throttle::{self, Throttle};
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{Answer, Ended};
@@ -152,7 +153,8 @@ impl Dispatcher {
             self.count_settled();
             claimed
         };
-        let has_time = matches!(self.source, Source::Queue) && claimed.crowded.is_empty();
+        let has_time =
+            !stopping && matches!(self.source, Source::Queue) && claimed.crowded.is_empty();
         let took = if has_time { app.now().since(start) } else { Duration::ZERO };
         let gathering = took.saturating_mul(GATHER).min(LONGEST_GATHERING);
         Ok(Next { again_at: self.launch(claimed, stopping), gathering })
@@ -164,7 +166,7 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 biased;
-                sends = self.lender.next_return() => self.send(sends),
+                sends = self.lender.next_return() => self.send(sends, self.app.now()),
                 output = &mut work => return output,
             }
         }
@@ -202,7 +204,7 @@ impl Dispatcher {
 
     /// Starts what was claimed, and returns when there may be more to claim, if that is known.
     fn launch(&mut self, claimed: Claimed, stopping: bool) -> Option<Timestamp> {
-        let Claimed { routes, sends, mut lookups, taken, crowded, again_at } = claimed;
+        let Claimed { at, routes, sends, mut lookups, taken, crowded, again_at } = claimed;
         self.routes = routes;
         for route in &self.routes {
             if route.health.hold.is_some() {
@@ -212,7 +214,7 @@ impl Dispatcher {
                 self.flights.read_receipts(route, tickets);
             }
         }
-        self.send(sends);
+        self.send(sends, throttle::charged_at(at, self.app.now()));
         match &mut self.source {
             Source::Listed(list) => taken.iter().for_each(|delivery| _ = list.remove(delivery)),
             Source::Queue if stopping => {}
@@ -229,10 +231,10 @@ impl Dispatcher {
     }
 
     /// Routes are never removed, and room is lent only on known ones, so none of `sends` is left.
-    fn send(&mut self, mut sends: Sends) {
+    fn send(&mut self, mut sends: Sends, at: Timestamp) {
         for route in &self.routes {
             if let Some(pushes) = sends.remove(&route.key) {
-                self.flights.send(route, pushes);
+                self.flights.send(route, pushes, at);
             }
         }
     }
@@ -269,7 +271,7 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 biased;
-                sends = self.lender.next_return() => self.send(sends),
+                sends = self.lender.next_return() => self.send(sends, app.now()),
                 () = &mut gathering, if !gathered => gathered = true,
                 ended = self.flights.next_ended(), if gathered => {
                     return Arc::make_mut(&mut self.unsettled).extend(ended);

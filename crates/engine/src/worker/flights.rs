@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use pushwell_domain::Timestamp;
 use pushwell_domain::ports::push::Push;
 use pushwell_domain::records::{Route, RouteKey};
 use pushwell_domain::rules::throttle::Throttle;
@@ -49,10 +50,10 @@ impl Flights {
         self.throttles.entry(route).or_default().restart();
     }
 
-    pub(super) fn send(&mut self, route: &Route, pushes: Vec<(Lease, Push)>) {
+    pub(super) fn send(&mut self, route: &Route, pushes: Vec<(Lease, Push)>, at: Timestamp) {
         let Some(channel) = self.channel(route) else { return };
-        let (traits, now) = (self.app.policies().traits(&route.provider), self.app.now());
-        self.throttles.entry(route.key).or_default().start(pushes.len(), traits, now);
+        let traits = self.app.policies().traits(&route.provider);
+        self.throttles.entry(route.key).or_default().start(pushes.len(), traits, at);
         self.count += pushes.len();
         self.tasks.spawn(channel.send(pushes));
     }

@@ -159,7 +159,7 @@ impl Unit<'_> {
         };
         let mut chosen: Vec<_> =
             deliveries.extract_if(.., |each| is_due(each) && is_open(each.route)).collect();
-        let mut claimed = Claimed::new(routes);
+        let mut claimed = Claimed::new(now, routes);
         lease::lease_pushes(self, &mut chosen, makings(), &mut claimed).await?;
         deliveries.append(&mut chosen);
         loan.leased = claimed.sends;
