@@ -118,7 +118,8 @@ fn was_given_up_in_doubt(case: &Case<'_>, attempt: &Attempt, finished_at: Millis
         Origin::Withdrawal | Origin::Nowhere => false,
     };
     in_doubt
-        && (attempt.number, attempt.started_at) == (1, story.facts.created_at)
+        && attempt.number == 1
+        && story.created.overlaps(Span::around(attempt.started_at, skew))
         && case.track.pushes.iter().all(|push| push.at >= finished_at - skew)
 }
 
