@@ -24,10 +24,11 @@ pub(super) async fn held(rig: &Rig, table: &mut Table) -> Result<()> {
     let (alone, _) = work_off(rig, &rig.apns, others.size).await?;
 
     // The backlog must outlast the second drain and then expire, so its deadline is set by a trial.
+    // A large crowd may take submissions at little more than half of the trial's rate.
     let (start, trial) = (Instant::now(), 20_000);
     let rate = backlog(rig, others, trial, "").await?;
     let lifetime =
-        (rig.crowd.size + others.size) as f64 / rate * 1.3 + others.size as f64 / alone + 8.0;
+        (rig.crowd.size + others.size) as f64 / rate * 2.0 + others.size as f64 / alone + 8.0;
     let deadline =
         pushwell_domain::Timestamp::from_millis(unix_millis()?) + Duration::from_secs_f64(lifetime);
     let expiry = Instant::now() + Duration::from_secs_f64(lifetime);
