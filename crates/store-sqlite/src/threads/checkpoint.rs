@@ -21,9 +21,16 @@ const LONG: i64 = 4 * STRIDE;
 const WAIT_FOR_READERS: Duration = Duration::from_millis(5);
 const WAIT_FOR_READERS_WHEN_LONG: Duration = Duration::from_millis(250);
 
-/// SQLite syncs the file only after a pass that no commit has overtaken. Each is shorter than the
-/// last, so with a few the sync too is likely to happen off the writer's thread.
-const PASSES: usize = 3;
+/// SQLite syncs the file only after a pass that no commit has overtaken, and syncing scattered
+/// pages takes far longer than copying them. So the copier goes on until it has caught up, or has
+/// made this many passes, and the writer is left little to sync.
+const MOST_PASSES: usize = 12;
+
+struct Log {
+    pages: i64,
+    /// How many of them are in the file too.
+    copied: i64,
+}
 
 pub(super) struct Checkpoints {
     path: PathBuf,
@@ -40,7 +47,7 @@ impl Checkpoints {
 
     /// Does what is due, between two of the writer's transactions.
     pub(super) fn tend(&mut self, writer: &mut Link) -> rusqlite::Result<()> {
-        let pages = checkpoint(writer, "PRAGMA wal_checkpoint(NOOP)", Duration::ZERO)?;
+        let pages = log(writer)?.pages;
         if pages < self.dealt_with {
             self.dealt_with = 0;
         }
@@ -79,12 +86,22 @@ impl Drop for Checkpoints {
 
 fn copy(path: &Path) -> rusqlite::Result<()> {
     let mut link = Link::open(path, Role::Reader)?;
-    (0..PASSES).try_for_each(|_| {
-        checkpoint(&mut link, "PRAGMA wal_checkpoint(PASSIVE)", Duration::ZERO).map(drop)
-    })
+    for _ in 0..MOST_PASSES {
+        checkpoint(&mut link, "PRAGMA wal_checkpoint(PASSIVE)", Duration::ZERO)?;
+        let Log { pages, copied } = log(&mut link)?;
+        if copied >= pages {
+            break;
+        }
+    }
+    Ok(())
 }
 
-/// Returns the pages in the log. Being kept from finishing is not an error.
-fn checkpoint(link: &mut Link, pragma: &str, wait: Duration) -> rusqlite::Result<i64> {
-    link.until(Instant::now() + wait).query_row(pragma, (), |row| row.get(1))
+fn log(link: &mut Link) -> rusqlite::Result<Log> {
+    checkpoint(link, "PRAGMA wal_checkpoint(NOOP)", Duration::ZERO)
+}
+
+/// Being kept from finishing is not an error.
+fn checkpoint(link: &mut Link, pragma: &str, wait: Duration) -> rusqlite::Result<Log> {
+    link.until(Instant::now() + wait)
+        .query_row(pragma, (), |row| Ok(Log { pages: row.get(1)?, copied: row.get(2)? }))
 }
