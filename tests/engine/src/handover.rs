@@ -1,7 +1,6 @@
 //! Leasing in the transaction that accepts: rules D1, D2, D7 and D9 hold on the short way too.
 
 use pushwell_domain::ports::push::Push;
-use pushwell_domain::ports::store::{MockStore, StoreError};
 
 use crate::harness::*;
 
@@ -14,6 +13,7 @@ cases!(
     d9_submissions_and_claims_share_one_rate_limit,
     d9_a_slow_claim_costs_a_route_none_of_its_rate,
     d9_room_comes_back_from_a_commit_that_fails,
+    d9_a_commit_that_fails_spends_none_of_the_rate,
     d9_a_hold_by_another_worker_is_heeded_at_once,
     a_pause_is_heeded_at_once,
     a_new_notification_does_not_overtake_a_backlog,
@@ -40,11 +40,7 @@ async fn d1_a_push_waits_for_the_commit_that_accepts_it_and_for_no_other(rig: Ri
 
 async fn d1_nothing_is_sent_under_a_submission_that_is_not_known_to_be_stored(rig: Rig) {
     let _worker = rig.worker().await;
-    let mut one_lost_answer = MockStore::new();
-    let down = Err(StoreError::Unavailable("down".to_owned()));
-    one_lost_answer.expect_run().once().return_const(down);
-    one_lost_answer.expect_run().return_const(Ok(()));
-    rig.store.divert(Moment::AfterCommit, one_lost_answer);
+    rig.store.fail_once(Moment::AfterCommit);
     assert!(rig.app.submit(of("ada"), submission(keyed)).await.is_err());
     rig.store.mend();
     let id = rig.notify_with("ada", keyed).await;
@@ -58,10 +54,7 @@ async fn d2_a_submission_that_waited_for_a_lock_wastes_no_attempt(rig: Rig) {
     let peer = rig.peer().await;
     let (lingering, leave) = peer.store.linger();
     let hold = async {
-        // Enough for the submission to reach the lock.
-        for _ in 0..6 {
-            rig.engine.ready().await.unwrap();
-        }
+        rig.let_others_reach_their_locks().await;
         rig.clock.advance(span("50s"));
         drop(leave);
     };
@@ -138,6 +131,20 @@ async fn d9_room_comes_back_from_a_commit_that_fails(rig: Rig) {
     assert_eq!(rig.pushes().await, 0);
     rig.flood("ada", 25, |_| {}).await;
     assert_eq!(rig.pushes().await, 20);
+}
+
+async fn d9_a_commit_that_fails_spends_none_of_the_rate(rig: Rig) {
+    rig.providers.limit(Provider::FCM, 100);
+    let rig = rig.peer().await;
+    let _worker = rig.worker().await;
+    rig.store.fail_once(Moment::BeforeCommit);
+    assert!(rig.app.submit_batch(vec![(of("ada"), submission(|_| {})); 5]).await.is_err());
+    rig.store.mend();
+    rig.rest().await;
+    for _ in 0..15 {
+        rig.notify("ada").await;
+    }
+    assert_eq!(rig.pushes().await, 10);
 }
 
 async fn d9_a_hold_by_another_worker_is_heeded_at_once(rig: Rig) {

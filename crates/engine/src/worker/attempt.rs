@@ -25,6 +25,8 @@ pub(super) struct Ended {
 pub(super) enum Answer {
     Reply(Report),
     Receipt(Option<Report>),
+    /// It never started, since its lease may not be in the store.
+    GivenUp,
 }
 
 impl Answer {
@@ -32,6 +34,7 @@ impl Answer {
         match self {
             Self::Reply(report) => Some(report),
             Self::Receipt(report) => report.as_ref(),
+            Self::GivenUp => None,
         }
     }
 }

@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use super::attempt::{Answer, Ended};
 use super::claim::{self, Capacity, Claimed, Scope, Sends};
 use super::flights::Flights;
-use super::handover::{Lender, Room};
+use super::handover::{Lender, Returned, Room};
 use super::{POLL, settle};
 use crate::{App, Result, telemetry};
 
@@ -166,9 +166,16 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 biased;
-                sends = self.lender.next_return() => self.send(sends, self.app.now()),
+                loan = self.lender.next_return() => self.take_back(loan),
                 output = &mut work => return output,
             }
+        }
+    }
+
+    fn take_back(&mut self, loan: Returned) {
+        match loan {
+            Returned::Committed(sends) => self.send(sends, self.app.now()),
+            Returned::InDoubt(leases) => self.flights.give_up(leases),
         }
     }
 
@@ -271,7 +278,7 @@ impl Dispatcher {
         loop {
             tokio::select! {
                 biased;
-                sends = self.lender.next_return() => self.send(sends, app.now()),
+                loan = self.lender.next_return() => self.take_back(loan),
                 () = &mut gathering, if !gathered => gathered = true,
                 ended = self.flights.next_ended(), if gathered => {
                     return Arc::make_mut(&mut self.unsettled).extend(ended);

@@ -65,6 +65,15 @@ impl Flights {
         self.tasks.spawn(channel.read_receipts(tickets));
     }
 
+    /// Has these end at once. They take nothing from a route's window or rate.
+    pub(super) fn give_up(&mut self, leases: Vec<Lease>) {
+        self.count += leases.len();
+        for lease in leases {
+            // The inbox is right here, so this cannot fail.
+            let _ = self.outbox.send(Ended { lease, answer: Answer::GivenUp });
+        }
+    }
+
     /// Waits for one to end.
     pub(super) async fn next_ended(&mut self) -> Option<Ended> {
         self.inbox.recv().await.inspect(|ended| self.land(ended))
@@ -90,6 +99,7 @@ impl Flights {
                 let left = self.lookups.remove(&route).filter(|left| *left > 1);
                 self.lookups.extend(left.map(|left| (route, left - 1)));
             }
+            Answer::GivenUp => {}
         }
     }
 

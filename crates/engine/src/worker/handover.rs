@@ -6,13 +6,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
 
-use pushwell_domain::Timestamp;
 use pushwell_domain::delivery::State;
 use pushwell_domain::records::{Delivery, RouteKey};
 use tokio::sync::mpsc;
 
 use super::claim::{Claimed, Sends};
-use super::lease::{self, Makings};
+use super::lease::{self, Lease, Makings};
 use crate::App;
 use crate::error::Attempted;
 use crate::unit::Unit;
@@ -31,7 +30,7 @@ pub(crate) struct Handover(Mutex<Weak<Desk>>);
 struct Desk {
     books: Mutex<Books>,
     /// Unbounded, but each loan is for at least one push of the room.
-    returns: mpsc::UnboundedSender<(Room, Sends)>,
+    returns: mpsc::UnboundedSender<(Room, Returned)>,
 }
 
 #[derive(Default)]
@@ -45,13 +44,21 @@ pub(crate) struct Loan {
     room: Room,
     leased: Sends,
     committed: bool,
-    returns: mpsc::UnboundedSender<(Room, Sends)>,
+    returns: mpsc::UnboundedSender<(Room, Returned)>,
+}
+
+/// What became of a loan.
+pub(super) enum Returned {
+    Committed(Sends),
+    /// A commit that seemed to fail may have happened. Its pushes must not start, but once they are
+    /// settled as not sent, a retry need not wait out the lease. No other try has their ids.
+    InDoubt(Vec<Lease>),
 }
 
 /// The dispatcher's side.
 pub(super) struct Lender {
     desk: Arc<Desk>,
-    returned: mpsc::UnboundedReceiver<(Room, Sends)>,
+    returned: mpsc::UnboundedReceiver<(Room, Returned)>,
 }
 
 impl Handover {
@@ -82,14 +89,14 @@ impl Loan {
 
 impl Drop for Loan {
     fn drop(&mut self) {
-        let mut sends = std::mem::take(&mut self.leased);
-        // A commit that seemed to fail may have happened. Its pushes must not start, but once they
-        // are settled as not sent, a retry need not wait out the lease. No other try has their ids.
-        if !self.committed {
-            sends.values_mut().flatten().for_each(|(_, push)| push.start_before = Timestamp::MIN);
-        }
+        let sends = std::mem::take(&mut self.leased);
+        let returned = if self.committed {
+            Returned::Committed(sends)
+        } else {
+            Returned::InDoubt(sends.into_values().flatten().map(|(lease, _)| lease).collect())
+        };
         // If the dispatcher is gone, the leases lapse and another worker takes over.
-        let _ = self.returns.send((std::mem::take(&mut self.room), sends));
+        let _ = self.returns.send((std::mem::take(&mut self.room), returned));
     }
 }
 
@@ -124,14 +131,16 @@ impl Lender {
     }
 
     /// Waits for a loan to come back. Its pushes must be started before anything else is claimed.
-    pub(super) async fn next_return(&mut self) -> Sends {
+    pub(super) async fn next_return(&mut self) -> Returned {
         // The desk keeps a sender, so the channel never closes.
-        let (room, sends) = self.returned.recv().await.unwrap_or_default();
+        let Some((room, returned)) = self.returned.recv().await else {
+            return std::future::pending().await;
+        };
         let lent = &mut lock(&self.desk.books).lent;
         for (route, count) in room {
             *lent.entry(route).or_default() -= count;
         }
-        sends
+        returned
     }
 }
 

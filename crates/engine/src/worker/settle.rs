@@ -50,6 +50,11 @@ pub(super) async fn settle<'e>(
             Answer::Receipt(report) => {
                 Event::Receipt { attempt: lease.attempt, report: report.clone(), token }
             }
+            Answer::GivenUp => Event::Reply {
+                attempt: lease.attempt,
+                report: Report::new(Outcome::NotSent),
+                token,
+            },
         };
         gate.apply(delivery, &moment);
         if moment.step(delivery, event) == Some(Effect::RevokeDevice) {

@@ -7,6 +7,14 @@ pub(crate) const ROUNDS: usize = 12;
 /// Enough for a call that waits for no lock to get well into its own transaction.
 const READS_WHILE_LINGERING: usize = 6;
 
+impl Rig {
+    pub(crate) async fn let_others_reach_their_locks(&self) {
+        for _ in 0..READS_WHILE_LINGERING {
+            self.engine.ready().await.unwrap();
+        }
+    }
+}
+
 /// Runs a call of each of two processes at once. In a third of the rounds they run freely. In the
 /// others, one is kept just short of its first commit while the other starts, which is when a read
 /// that should have waited for a lock goes stale.
@@ -37,9 +45,7 @@ async fn overlap<F, S>(
         output
     };
     let linger = async {
-        for _ in 0..READS_WHILE_LINGERING {
-            rig.engine.ready().await.unwrap();
-        }
+        rig.let_others_reach_their_locks().await;
         drop(leave);
     };
     let second = async {

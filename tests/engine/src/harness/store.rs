@@ -50,6 +50,14 @@ impl Watched {
         self.divert(moment, mock);
     }
 
+    /// One failure. Later writes are reported to succeed, though `BeforeCommit` still undoes them.
+    pub(crate) fn fail_once(&self, moment: Moment) {
+        let mut mock = MockStore::new();
+        mock.expect_run().once().return_const(Err(StoreError::Unavailable("down".to_owned())));
+        mock.expect_run().return_const(Ok(()));
+        self.divert(moment, mock);
+    }
+
     pub(crate) fn mend(&self) {
         self.fault.lock().unwrap().take();
         self.linger.lock().unwrap().take();
