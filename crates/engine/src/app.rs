@@ -107,10 +107,15 @@ impl App {
         self.0.shared.settings.maintenance.batch
     }
 
-    /// The same for fan-out and cleanup, which write scattered indexes and so take far longer for
-    /// each row. On SQLite every submission waits for the transaction before it.
-    pub(crate) fn scattered_batch(&self) -> usize {
+    /// The same for fan-out, which writes scattered indexes and so takes far longer for each row.
+    /// On SQLite every submission waits for the transaction before it.
+    pub(crate) fn fan_out_batch(&self) -> usize {
         self.batch().div_ceil(4)
+    }
+
+    /// The same for cleanup, which writes those indexes too, and which nobody waits for.
+    pub(crate) fn cleanup_batch(&self) -> usize {
+        self.batch().div_ceil(8)
     }
 
     pub(crate) fn moment(&self, now: Timestamp) -> Moment<'_> {

@@ -44,8 +44,7 @@ impl App {
         let mut after = None;
         loop {
             let candidates = self.read((what, until, after), |unit, &(what, until, after)| {
-                // Nobody waits for cleanup, and on SQLite every submission waits for its batch.
-                let (app, limit) = (unit.app.key(), unit.app.scattered_batch().div_ceil(2));
+                let (app, limit) = (unit.app.key(), unit.app.cleanup_batch());
                 Box::pin(
                     async move { Ok(unit.rows.expiring(app, what, until, after, limit).await?) },
                 )

@@ -123,7 +123,7 @@ async fn release_scheduled(unit: &mut Unit<'_>, ids: &[NotificationId]) -> Attem
 async fn release_page(unit: &mut Unit<'_>, id: BroadcastId) -> Attempted<Vec<RouteKey>> {
     let Some(mut broadcast) = unit.rows.lock_broadcast(id).await? else { return Ok(Vec::new()) };
     let (moment, size) =
-        (unit.moment(), fan_out::page_size(&broadcast, unit.app.scattered_batch(), unit.now));
+        (unit.moment(), fan_out::page_size(&broadcast, unit.app.fan_out_batch(), unit.now));
     if size == 0 {
         return Ok(Vec::new());
     }
