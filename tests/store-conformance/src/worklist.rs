@@ -39,7 +39,7 @@ async fn each_lane_that_is_not_empty_has_a_head(rows: Rows<'_>, world: World) ->
     let (routes, heads): (Vec<_>, Vec<_>) = rows.lane_heads(world.app).await?.into_iter().unzip();
     assert_eq!(routes, rows.routes(world.app).await?);
     let first = [head(Lane::Single, 10), head(Lane::Broadcast, 5), head(Lane::Receipt, 6)];
-    assert_same(heads[0].clone(), &first);
+    assert_eq!(heads[0], first);
     assert_eq!(heads[1], [head(Lane::Single, 7)]);
 
     let idle = rows.routes(world.other_app).await?.remove(0);

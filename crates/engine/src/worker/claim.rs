@@ -157,9 +157,8 @@ async fn choose(
     if let Some(next) = later.iter().map(|head| head.due_at).min().filter(|_| everything) {
         claimed.look_again_at(next);
     }
-    let (receipts, mut pushes): (Vec<&LaneHead>, Vec<_>) =
+    let (receipts, pushes): (Vec<&LaneHead>, Vec<_>) =
         due.into_iter().partition(|head| head.lane == Lane::Receipt);
-    pushes.sort_unstable_by_key(|head| head.lane);
 
     let mut chosen = Vec::new();
     if !pushes.is_empty()

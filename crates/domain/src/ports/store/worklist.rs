@@ -10,7 +10,8 @@ use crate::records::{AppKey, Delivery, DeliveryRef, Lane, Route, RouteKey};
 /// The open deliveries, seen as work to do. What waits in one lane costs the others nothing.
 #[async_trait]
 pub trait WorklistRows {
-    /// Each of the app's routes, by key, with the head of each of its lanes that is not empty.
+    /// Each of the app's routes, by key, with the head of each of its lanes that is not empty, in
+    /// the order of [`Lane::ALL`].
     async fn lane_heads(&mut self, app: AppKey) -> StoreResult<Vec<(Route, Vec<LaneHead>)>>;
 
     /// Locks up to `limit` of a lane's deliveries whose `due_at` is in `due`, by rising `due_at`
