@@ -13,8 +13,9 @@ use super::mailbox::{Mail, Mailbox};
 use crate::doorbell::Bell;
 use crate::link::Link;
 
-/// How often to look for other processes' commits, while there is a waiter or work.
-const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How often to look for other processes' commits, while there is a waiter or work. These looks are
+/// most of what an idle process costs.
+const LOOK_EVERY: Duration = Duration::from_millis(30);
 
 /// SQLite's lock has no queue, so a writer that never pauses would starve other processes. This
 /// pause spans several of their tries.
