@@ -43,6 +43,7 @@ pub(crate) struct Rig {
     pub(crate) fcm: Sink,
     pub(crate) postgres: Option<Postgres>,
     binary: PathBuf,
+    stack: Stack,
     redis: Option<Redis>,
     /// Only for its credentials and Google's sign-in.
     sandbox: Sandbox,
@@ -59,6 +60,7 @@ impl Rig {
             // With Postgres's own defaults, so that every commit is flushed.
             postgres: (stack != Stack::Sqlite).then(|| Postgres::start_with(&[])),
             binary: binary.to_owned(),
+            stack,
             redis: (stack == Stack::Redis).then(Redis::start),
             sandbox: Sandbox::start().await?,
             folder: tempfile::tempdir()?,
@@ -70,6 +72,11 @@ impl Rig {
         fs::write(rig.path("fcm.json"), &credentials.fcm_service_account)?;
         rig.configure("")?;
         Ok(rig)
+    }
+
+    /// Another installation of the same kind, with nothing in it.
+    pub(crate) async fn twin(&self) -> Result<Self> {
+        Self::new(&self.binary, self.stack, self.crowd.size).await
     }
 
     /// Writes the configuration: the defaults, but for these sections.

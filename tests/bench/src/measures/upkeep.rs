@@ -1,6 +1,6 @@
 //! Work on the whole store: import, a held backlog, recovery, cleanup, and a long steady run.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
@@ -10,6 +10,10 @@ use crate::load::{self, Crowd};
 use crate::rig::Rig;
 use crate::table::Table;
 
+/// The iPhones of another route than the main one.
+const OTHERS: Crowd = Crowd { prefix: "tester", size: 100_000 };
+const ROUNDS: usize = 3;
+
 pub(crate) async fn import(rig: &Rig, table: &mut Table) -> Result<()> {
     let run = rig.import(rig.crowd, |index| format!("apns,{index:064x},false")).await?;
     table.put("Import, devices a second", (rig.crowd.size as f64 / run.seconds).round());
@@ -18,42 +22,44 @@ pub(crate) async fn import(rig: &Rig, table: &mut Table) -> Result<()> {
 }
 
 pub(super) async fn held(rig: &Rig, table: &mut Table) -> Result<()> {
-    let others = Crowd { prefix: "tester", size: 100_000 };
-    rig.import(others, |index| format!("apns,f{index:063x},true")).await?;
-    backlog(rig, others, others.size, "").await?;
-    let (alone, _) = work_off(rig, &rig.apns, others.size).await?;
-
-    // The backlog must outlast the second drain and then expire, so its deadline is set by a trial.
-    // A large crowd may take submissions at little more than half of the trial's rate.
-    let (start, trial) = (Instant::now(), 20_000);
-    let rate = backlog(rig, others, trial, "").await?;
-    let lifetime =
-        (rig.crowd.size + others.size) as f64 / rate * 2.0 + others.size as f64 / alone + 8.0;
-    let deadline =
-        pushwell_domain::Timestamp::from_millis(unix_millis()?) + Duration::from_secs_f64(lifetime);
-    let expiry = Instant::now() + Duration::from_secs_f64(lifetime);
-    backlog(rig, others, others.size - trial, "").await?;
-    backlog(rig, rig.crowd, rig.crowd.size, &format!(r#","expires_at":"{deadline}""#)).await?;
+    // The machine's speed drifts, so the rate alone comes from a twin, in turns with this one.
+    let twin = rig.twin().await?;
+    for each in [rig, &twin] {
+        each.import(OTHERS, |index| format!("apns,f{index:063x},true")).await?;
+    }
+    backlog(rig, rig.crowd, rig.crowd.size).await?;
     rig.apns.set_main_route_down(true);
-    let (beside, _) = work_off(rig, &rig.apns, others.size).await?;
+    let mut shares = Vec::new();
+    for _ in 0..ROUNDS {
+        let alone = rate_of_others(&twin).await?;
+        shares.push(100.0 * rate_of_others(rig).await? / alone);
+    }
     rig.apns.set_main_route_down(false);
-    ensure!(
-        Instant::now() < expiry,
-        "the held backlog expired after {:?}, before the measure ended",
-        expiry - start
-    );
+    shares.sort_by(f64::total_cmp);
     table.put(
         "Another route's drain beside a held backlog, % of its rate alone",
-        (100.0 * beside / alone).round(),
+        shares[ROUNDS / 2].round(),
     );
-    tokio::time::sleep_until(expiry.into()).await;
+    drop(twin);
+    discard_and_clean_up(rig, table).await
+}
 
+async fn rate_of_others(rig: &Rig) -> Result<f64> {
+    backlog(rig, OTHERS, OTHERS.size).await?;
+    Ok(work_off(rig, &rig.apns, OTHERS.size).await?.0)
+}
+
+async fn discard_and_clean_up(rig: &Rig, table: &mut Table) -> Result<()> {
     rig.configure("retention = { deliveries = \"1s\", deduplication = \"1s\" }")?;
     let server = rig.serve(&["--no-worker"]).await?;
+    // This writes only a marker, and leaves each delivery for recovery to end.
+    let mut client = Client::connect(rig.api).await?;
+    client.post("/v1/pause", r#"{"mode":"discard"}"#.to_owned()).await?;
+    client.post("/v1/resume", "{}".to_owned()).await?;
     for (command, name) in
-        [("recover", "Recovery of the expired backlog"), ("cleanup", "Cleanup of it")]
+        [("recover", "Recovery of that backlog, discarded"), ("cleanup", "Cleanup of it")]
     {
-        let (run, mut answers) = load::beside_traffic(rig.api, others, rig.run(&[command])).await?;
+        let (run, mut answers) = load::beside_traffic(rig.api, OTHERS, rig.run(&[command])).await?;
         table.put(
             &format!("{name}, deliveries a second"),
             (rig.crowd.size as f64 / run.seconds).round(),
@@ -64,10 +70,6 @@ pub(super) async fn held(rig: &Rig, table: &mut Table) -> Result<()> {
         );
     }
     server.stop().await.map(drop)
-}
-
-fn unix_millis() -> Result<i64> {
-    Ok(std::time::UNIX_EPOCH.elapsed()?.as_millis().try_into()?)
 }
 
 /// Steady traffic with short retention. The store's size should level off, and latency stay flat.
