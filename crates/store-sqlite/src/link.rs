@@ -26,7 +26,8 @@ const CACHED_STATEMENTS: usize = 160;
 
 /// There is no memory map, whose pages would count as resident, and no statement sorts more than a
 /// page of rows, so none needs a temporary file. `fullfsync` matters on macOS only, whose plain
-/// `fsync` does not reach the disk.
+/// `fsync` does not reach the disk. The log keeps the size that steady writes give it, since a file
+/// that grows is slower to sync.
 const SETTINGS: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;
@@ -34,7 +35,7 @@ const SETTINGS: &str = "
     PRAGMA foreign_keys = OFF;
     PRAGMA mmap_size = 0;
     PRAGMA temp_store = MEMORY;
-    PRAGMA journal_size_limit = 67108864;";
+    PRAGMA journal_size_limit = 268435456;";
 
 /// What a connection is for.
 #[derive(Debug, Clone, Copy)]

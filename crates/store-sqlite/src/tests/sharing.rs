@@ -31,13 +31,13 @@ async fn steady_writes_keep_the_log_short_and_the_doorbell_quiet() {
     let folder = Folder::new();
     let store = folder.open();
     let writes = async {
-        for number in 1..=200 {
+        for number in 1..=150 {
             let write = transact!(store, Write, |rows| {
                 rows.delete_contents(&[content(number - 1, 0).0]).await?;
-                rows.insert_contents(&[content(number, MEBIBYTE)]).await?;
+                rows.insert_contents(&[content(number, 4 * MEBIBYTE)]).await?;
             });
             write.await.unwrap();
-            assert!(folder.log_size() < 100 * MEBIBYTE as u64);
+            assert!(folder.log_size() < 400 * MEBIBYTE as u64);
         }
     };
     let reads = join_all([(); 3].map(async |()| {

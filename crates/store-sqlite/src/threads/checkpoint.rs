@@ -11,10 +11,11 @@ use std::time::{Duration, Instant};
 use super::spawn;
 use crate::link::{Link, Role};
 
-/// How many pages the log grows between checkpoints: 16 MiB.
-const STRIDE: i64 = 4096;
+/// How many pages the log grows between checkpoints: 128 MiB. A page of a scattered index is written
+/// again and again, and the more rarely it is copied, the fewer random writes the disk has to do.
+const STRIDE: i64 = 32_768;
 /// From this many pages on, shortening the log comes before the speed of writes.
-const LONG: i64 = 4 * STRIDE;
+const LONG: i64 = 2 * STRIDE;
 
 /// How long the writer waits for readers. One that stays longer, such as a backup, makes the log
 /// grow until it leaves.
