@@ -36,21 +36,21 @@ impl Crowd {
         )
     }
 
-    pub(crate) fn batch(self, count: usize) -> String {
-        let items: Vec<_> = (0..count).map(|_| self.submission("Order shipped", "")).collect();
+    pub(crate) fn batch(self, count: usize, more: &str) -> String {
+        let items: Vec<_> = (0..count).map(|_| self.submission("Order shipped", more)).collect();
         format!(r#"{{"notifications":[{}]}}"#, items.join(","))
     }
 }
 
 /// Submits `count` notifications in batches over four connections, and returns how many a second.
-pub(crate) async fn fill(api: SocketAddr, crowd: Crowd, count: usize) -> Result<f64> {
+pub(crate) async fn fill(api: SocketAddr, crowd: Crowd, count: usize, more: &str) -> Result<f64> {
     let (left, start) = (Cell::new(count), Instant::now());
     let connection = async || {
         let mut client = Client::connect(api).await?;
         while left.get() > 0 {
             let size = left.get().min(BATCH_SIZE);
             left.set(left.get() - size);
-            client.post(BATCH, crowd.batch(size)).await?;
+            client.post(BATCH, crowd.batch(size, more)).await?;
         }
         anyhow::Ok(())
     };

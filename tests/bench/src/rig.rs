@@ -124,7 +124,7 @@ fcm = {{ credentials_file = "fcm.json", endpoint = "{fcm}", ca_file = "roots.pem
     pub(crate) fn start(&self, arguments: &[&str]) -> Result<Process> {
         let mut command = Command::new(&self.binary);
         command.current_dir(self.folder.path()).args(["--config", "pushwell.toml"]).args(arguments);
-        command.env("RUST_LOG", "error").stdout(Stdio::null()).kill_on_drop(true);
+        command.env("RUST_LOG", "error").stdout(Stdio::piped()).kill_on_drop(true);
         Ok(Process(
             command.spawn().with_context(|| format!("{} did not start", self.binary.display()))?,
         ))
@@ -149,10 +149,9 @@ fcm = {{ credentials_file = "fcm.json", endpoint = "{fcm}", ca_file = "roots.pem
                 tokio::time::timeout(Duration::from_millis(50), process.0.wait()).await
             {
                 ensure!(status?.success(), "pushwell {} failed", arguments.join(" "));
-                return Ok(Finished {
-                    seconds: start.elapsed().as_secs_f64(),
-                    peak_mebibytes: peak,
-                });
+                let seconds = start.elapsed().as_secs_f64();
+                let output = String::from_utf8(process.0.wait_with_output().await?.stdout)?;
+                return Ok(Finished { seconds, peak_mebibytes: peak, output });
             }
         }
     }
@@ -175,6 +174,7 @@ fcm = {{ credentials_file = "fcm.json", endpoint = "{fcm}", ca_file = "roots.pem
 pub(crate) struct Finished {
     pub(crate) seconds: f64,
     pub(crate) peak_mebibytes: f64,
+    pub(crate) output: String,
 }
 
 /// A running `pushwell`, which ends when this is dropped. Its figures come from Linux's `/proc`.

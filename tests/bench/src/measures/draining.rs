@@ -11,9 +11,9 @@ use crate::sink::Sink;
 use crate::table::Table;
 
 /// Submits `count` notifications with no worker running, and returns how many a second.
-pub(super) async fn backlog(rig: &Rig, crowd: Crowd, count: usize) -> Result<f64> {
+pub(super) async fn backlog(rig: &Rig, crowd: Crowd, count: usize, more: &str) -> Result<f64> {
     let server = rig.serve(&["--no-worker"]).await?;
-    let rate = load::fill(rig.api, crowd, count).await?;
+    let rate = load::fill(rig.api, crowd, count, more).await?;
     server.stop().await?;
     Ok(rate)
 }
@@ -29,7 +29,7 @@ pub(super) async fn drain(rig: &Rig, table: &mut Table) -> Result<()> {
     let (count, empty) = (rig.crowd.size, rig.stored_bytes()?);
     table.put(
         "Submissions a second, in batches of 500",
-        backlog(rig, rig.crowd, count).await?.round(),
+        backlog(rig, rig.crowd, count, "").await?.round(),
     );
     let (rate, peak) = work_off(rig, &rig.apns, count).await?;
     table.put("Drain, pushes a second", rate.round());
@@ -44,7 +44,7 @@ pub(super) async fn drain(rig: &Rig, table: &mut Table) -> Result<()> {
 pub(super) async fn fcm(rig: &Rig, table: &mut Table) -> Result<()> {
     let crowd = Crowd { prefix: "android", size: 100_000 };
     rig.import(crowd, |index| format!("fcm,{index:022}:APA91b{index:0134},")).await?;
-    backlog(rig, crowd, crowd.size).await?;
+    backlog(rig, crowd, crowd.size, "").await?;
     let (rate, _) = work_off(rig, &rig.fcm, crowd.size).await?;
     table.put("Drain through FCM with 50 ms replies, pushes a second", rate.round());
     table.put("Drain through FCM, connections", rig.fcm.connections());

@@ -1,4 +1,4 @@
-//! What is measured. Each measure leaves no delivery open, so any can run without the others.
+//! What is measured. Any measure can run without the others.
 
 mod draining;
 mod serving;
@@ -27,13 +27,16 @@ pub(crate) enum Measure {
     Fcm,
     /// Twice the load that it can take
     Overload,
-    /// Another route's rate beside a held backlog, then that backlog's recovery and cleanup
+    /// Recovery and cleanup of an expired backlog, beside single notifications
+    Upkeep,
+    /// Another route's rate beside a held backlog
     Held,
 }
 
 impl Measure {
-    /// In the order that they run in: the broadcast comes before other crowds are registered.
-    pub(crate) const ALL: [Self; 8] = [
+    /// In the order that they run in: the broadcast comes before other crowds are registered,
+    /// and the last two leave deliveries open.
+    pub(crate) const ALL: [Self; 9] = [
         Self::Drain,
         Self::Idle,
         Self::Latency,
@@ -41,6 +44,7 @@ impl Measure {
         Self::Broadcast,
         Self::Fcm,
         Self::Overload,
+        Self::Upkeep,
         Self::Held,
     ];
 
@@ -53,6 +57,7 @@ impl Measure {
             Self::Broadcast => draining::broadcast(rig, table).await,
             Self::Fcm => draining::fcm(rig, table).await,
             Self::Overload => serving::overload(rig, table).await,
+            Self::Upkeep => upkeep::recover_and_clean_up(rig, table).await,
             Self::Held => upkeep::held(rig, table).await,
         }
     }

@@ -62,7 +62,7 @@ pub(super) async fn overload(rig: &Rig, table: &mut Table) -> Result<()> {
     const BATCH: usize = 200;
     const TRIAL: usize = 30_000;
     let (server, before) = (rig.serve(&[]).await?, rig.apns.taken());
-    let capacity = load::fill(rig.api, rig.crowd, TRIAL).await?;
+    let capacity = load::fill(rig.api, rig.crowd, TRIAL, "").await?;
     let interval = Duration::from_secs_f64(BATCH as f64 / (2.0 * capacity));
 
     let start = Instant::now();
@@ -71,7 +71,7 @@ pub(super) async fn overload(rig: &Rig, table: &mut Table) -> Result<()> {
         let mut client = Client::connect(rig.api).await?;
         while next.get() < start + STRETCH {
             tokio::time::sleep_until(next.replace(next.get() + interval).into()).await;
-            let answer = client.call(Method::POST, load::BATCH, rig.crowd.batch(BATCH)).await?;
+            let answer = client.call(Method::POST, load::BATCH, rig.crowd.batch(BATCH, "")).await?;
             let asked_to_wait = answer.status() == StatusCode::TOO_MANY_REQUESTS
                 && answer.headers().contains_key("retry-after");
             ensure!(

@@ -1,8 +1,10 @@
 //! Work on the whole store: import, a held backlog, recovery, cleanup, and a long steady run.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use serde_json::Value;
+use tokio::time::sleep;
 
 use super::draining::{backlog, work_off};
 use crate::client::Client;
@@ -27,7 +29,7 @@ pub(super) async fn held(rig: &Rig, table: &mut Table) -> Result<()> {
     for each in [rig, &twin] {
         each.import(OTHERS, |index| format!("apns,f{index:063x},true")).await?;
     }
-    backlog(rig, rig.crowd, rig.crowd.size).await?;
+    backlog(rig, rig.crowd, rig.crowd.size, "").await?;
     rig.apns.set_main_route_down(true);
     let mut shares = Vec::new();
     for _ in 0..ROUNDS {
@@ -40,26 +42,30 @@ pub(super) async fn held(rig: &Rig, table: &mut Table) -> Result<()> {
         "Another route's drain beside a held backlog, % of its rate alone",
         shares[ROUNDS / 2].round(),
     );
-    drop(twin);
-    discard_and_clean_up(rig, table).await
+    Ok(())
 }
 
 async fn rate_of_others(rig: &Rig) -> Result<f64> {
-    backlog(rig, OTHERS, OTHERS.size).await?;
+    backlog(rig, OTHERS, OTHERS.size, "").await?;
     Ok(work_off(rig, &rig.apns, OTHERS.size).await?.0)
 }
 
-async fn discard_and_clean_up(rig: &Rig, table: &mut Table) -> Result<()> {
+pub(super) async fn recover_and_clean_up(rig: &Rig, table: &mut Table) -> Result<()> {
+    backlog(rig, rig.crowd, rig.crowd.size, r#","ttl":1"#).await?;
+    sleep(Duration::from_secs(2)).await;
     rig.configure("retention = { deliveries = \"1s\", deduplication = \"1s\" }")?;
     let server = rig.serve(&["--no-worker"]).await?;
-    // This writes only a marker, and leaves each delivery for recovery to end.
-    let mut client = Client::connect(rig.api).await?;
-    client.post("/v1/pause", r#"{"mode":"discard"}"#.to_owned()).await?;
-    client.post("/v1/resume", "{}".to_owned()).await?;
-    for (command, name) in
-        [("recover", "Recovery of that backlog, discarded"), ("cleanup", "Cleanup of it")]
-    {
-        let (run, mut answers) = load::beside_traffic(rig.api, OTHERS, rig.run(&[command])).await?;
+    for (command, count, name) in [
+        ("recover", "swept", "Recovery of an expired backlog"),
+        ("cleanup", "trimmed", "Cleanup of it"),
+    ] {
+        let (run, mut answers) =
+            load::beside_traffic(rig.api, rig.crowd, rig.run(&[command, "--json"])).await?;
+        let report: Value = serde_json::from_str(&run.output)?;
+        ensure!(
+            report[count].as_u64() >= Some(rig.crowd.size as u64),
+            "{command} did not get through the backlog: {report}"
+        );
         table.put(
             &format!("{name}, deliveries a second"),
             (rig.crowd.size as f64 / run.seconds).round(),
@@ -69,7 +75,8 @@ async fn discard_and_clean_up(rig: &Rig, table: &mut Table) -> Result<()> {
             load::percentile(&mut answers, 99),
         );
     }
-    server.stop().await.map(drop)
+    server.stop().await?;
+    rig.configure("")
 }
 
 /// Steady traffic with short retention. The store's size should level off, and latency stay flat.
