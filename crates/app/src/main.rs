@@ -4,6 +4,11 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// Freed memory goes back to the system after this long. With the allocator's own second, what an
+/// overload frees in that time adds up to 20 MiB to the peak.
+const PURGE_DELAY_MILLIS: std::ffi::c_long = 100;
+
 fn main() -> std::process::ExitCode {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_DELAY_MILLIS);
     pushwell::command_line()
 }
