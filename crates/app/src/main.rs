@@ -4,8 +4,8 @@
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Freed memory goes back to the system after this long. With the allocator's own second, what an
-/// overload frees in that time adds up to 20 MiB to the peak.
+/// Freed memory goes back to the system after this long. The default of a second raises the peak
+/// under overload by as much as 20 MiB.
 const PURGE_DELAY_MILLIS: std::ffi::c_long = 100;
 
 fn main() -> std::process::ExitCode {
