@@ -35,7 +35,7 @@ pub(crate) enum Measure {
 
 impl Measure {
     /// In the order that they run in: the broadcast comes before other crowds are registered,
-    /// and the last two leave deliveries open.
+    /// and the last leaves deliveries open.
     pub(crate) const ALL: [Self; 9] = [
         Self::Drain,
         Self::Idle,

@@ -16,8 +16,12 @@ use crate::table::Table;
 const OTHERS: Crowd = Crowd { prefix: "tester", size: 100_000 };
 const ROUNDS: usize = 3;
 
+fn main_iphone(index: usize) -> String {
+    format!("apns,{index:064x},false")
+}
+
 pub(crate) async fn import(rig: &Rig, table: &mut Table) -> Result<()> {
-    let run = rig.import(rig.crowd, |index| format!("apns,{index:064x},false")).await?;
+    let run = rig.import(rig.crowd, main_iphone).await?;
     table.put("Import, devices a second", (rig.crowd.size as f64 / run.seconds).round());
     table.put("Import, peak MiB", run.peak_mebibytes.round());
     Ok(())
@@ -51,13 +55,16 @@ async fn rate_of_others(rig: &Rig) -> Result<f64> {
 }
 
 pub(super) async fn recover_and_clean_up(rig: &Rig, table: &mut Table) -> Result<()> {
+    // Apart, so that cleanup finds only this backlog.
+    let rig = &rig.twin().await?;
+    rig.import(rig.crowd, main_iphone).await?;
+    rig.configure(r#"retention = { deliveries = "1s", deduplication = "1s", history = "1s" }"#)?;
     backlog(rig, rig.crowd, rig.crowd.size, r#","ttl":1"#).await?;
     sleep(Duration::from_secs(2)).await;
-    rig.configure("retention = { deliveries = \"1s\", deduplication = \"1s\" }")?;
     let server = rig.serve(&["--no-worker"]).await?;
     for (command, count, name) in [
         ("recover", "swept", "Recovery of an expired backlog"),
-        ("cleanup", "trimmed", "Cleanup of it"),
+        ("cleanup", "removed", "Cleanup of it"),
     ] {
         let (run, mut answers) =
             load::beside_traffic(rig.api, rig.crowd, rig.run(&[command, "--json"])).await?;
@@ -75,8 +82,7 @@ pub(super) async fn recover_and_clean_up(rig: &Rig, table: &mut Table) -> Result
             load::percentile(&mut answers, 99),
         );
     }
-    server.stop().await?;
-    rig.configure("")
+    server.stop().await.map(drop)
 }
 
 /// Steady traffic with short retention. The store's size should level off, and latency stay flat.
